@@ -1,0 +1,1 @@
+//! Earmark's cloud crate.
