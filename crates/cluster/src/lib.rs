@@ -1,1 +1,22 @@
-//! Earmark's cluster crate.
+//! Earmark's access to the Kubernetes API.
+//!
+//! Objects pass through here as raw JSON. Callers project the few fields that they need, so no
+//! object is decoded or kept whole, and no body, which may be a Secret's, reaches a log.
+
+mod api;
+pub mod crd;
+pub mod discovery;
+mod error;
+mod events;
+pub mod lease;
+mod limit;
+mod list;
+mod resource;
+pub mod watch;
+
+pub use api::{Api, ConnectError, Form};
+pub use error::Error;
+pub use events::{Events, Involved, Severity};
+pub use limit::RateLimit;
+pub use list::{Page, Pages, Query};
+pub use resource::Resource;

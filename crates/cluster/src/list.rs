@@ -1,0 +1,105 @@
+//! Paged lists whose pages stay small in bytes, however large the objects are.
+
+use bytes::Bytes;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::{Api, Error, Form, Resource};
+
+const FIRST_PAGE: usize = 32;
+const LARGEST_PAGE: usize = 500;
+const PAGE_BYTES: usize = 512 << 10;
+
+/// Which objects to list or watch.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Query {
+    pub resource: Resource,
+    pub form: Form,
+    /// Empty for all namespaces.
+    pub namespace: String,
+    /// A field selector; empty for all objects.
+    pub fields: String,
+}
+
+impl Query {
+    pub fn all(resource: Resource, form: Form) -> Self {
+        Self { resource, form, namespace: String::new(), fields: String::new() }
+    }
+
+    pub(crate) fn url(&self, parameters: &[(&str, &str)]) -> String {
+        let parameters =
+            parameters.iter().copied().chain([("fieldSelector", self.fields.as_str())]);
+        let mut encoded = form_urlencoded::Serializer::new(String::new());
+        encoded.extend_pairs(parameters.filter(|(_, value)| !value.is_empty()));
+        format!("{}?{}", self.resource.collection(&self.namespace), encoded.finish())
+    }
+}
+
+pub struct Pages<'a> {
+    api: &'a Api,
+    query: &'a Query,
+    limit: usize,
+    /// Empty before the first page, and `None` after the last.
+    token: Option<String>,
+    resource_version: String,
+}
+
+/// One page's objects, undecoded, so that one that cannot be read spoils no other.
+pub struct Page {
+    items: Vec<Box<RawValue>>,
+}
+
+impl Page {
+    /// Items of built-in kinds have no `apiVersion` or `kind`.
+    pub fn items(&self) -> impl Iterator<Item = &RawValue> {
+        self.items.iter().map(AsRef::as_ref)
+    }
+}
+
+impl Api {
+    pub fn list<'a>(&'a self, query: &'a Query) -> Pages<'a> {
+        Pages {
+            api: self,
+            query,
+            limit: FIRST_PAGE,
+            token: Some(String::new()),
+            resource_version: String::new(),
+        }
+    }
+}
+
+impl Pages<'_> {
+    /// The next page. After an error the same page can be asked for again.
+    pub async fn next(&mut self) -> Result<Option<Page>, Error> {
+        let Some(token) = &self.token else { return Ok(None) };
+        let url = self.query.url(&[("limit", &self.limit.to_string()), ("continue", token)]);
+        let body = self.api.read(&url, self.query.form.accept(true)).await?;
+        self.turn(&body).map(Some)
+    }
+
+    /// Where a watch must start to miss nothing after this list.
+    pub fn resource_version(&self) -> &str {
+        &self.resource_version
+    }
+
+    fn turn(&mut self, body: &Bytes) -> Result<Page, Error> {
+        #[derive(Deserialize)]
+        struct List {
+            #[serde(default)]
+            metadata: Position,
+            items: Option<Vec<Box<RawValue>>>,
+        }
+        #[derive(Default, Deserialize)]
+        #[serde(default, rename_all = "camelCase")]
+        struct Position {
+            resource_version: String,
+            r#continue: String,
+        }
+        let List { metadata, items } = serde_json::from_slice(body)?;
+        let items = items.unwrap_or_default();
+        self.limit = (PAGE_BYTES * items.len().max(1) / body.len().max(1)).clamp(4, LARGEST_PAGE);
+        self.token = Some(metadata.r#continue).filter(|token| !token.is_empty());
+        self.resource_version = metadata.resource_version;
+        Ok(Page { items })
+    }
+}

@@ -1,0 +1,43 @@
+//! The identity of a kind of object, whatever the version it is served in.
+
+use std::fmt;
+
+use crate::Text;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Kind {
+    /// Empty for the core group.
+    pub group: Text,
+    pub name: Text,
+}
+
+impl Kind {
+    pub const fn known(group: &'static str, name: &'static str) -> Self {
+        Self { group: Text::new_static(group), name: Text::new_static(name) }
+    }
+
+    /// Old ownerReferences still name the group `extensions`, whose kinds have moved.
+    pub fn new(group: &str, name: &str) -> Self {
+        let group = match (group, name) {
+            ("extensions", "Deployment" | "DaemonSet" | "ReplicaSet") => "apps",
+            ("extensions", "Ingress") => "networking.k8s.io",
+            _ => group,
+        };
+        Self { group: group.into(), name: name.into() }
+    }
+
+    pub fn of(api_version: &str, name: &str) -> Self {
+        Self::new(api_version.split_once('/').map_or("", |(group, _)| group), name)
+    }
+}
+
+/// `Pod`, or `Deployment.apps`.
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.group.is_empty() {
+            f.write_str(&self.name)
+        } else {
+            write!(f, "{}.{}", self.name, self.group)
+        }
+    }
+}

@@ -1,0 +1,224 @@
+//! The annotation in which Earmark records what it wrote. It is stored data: see `docs/ledger.md`.
+//!
+//! ```json
+//! {"v":1,"wrote":{"labels":{"team":{"source":"namespace","value":"payments"}}}}
+//! ```
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::Value;
+
+use crate::{Map, Text};
+
+/// Owner labels.
+pub const OWNERS: &str = "earmark.dev/applied";
+/// Owner labels of a Deployment's ReplicaSet, onto which the controller copies [`OWNERS`].
+pub const REPLICA_SET: &str = "earmark.dev/applied-replicaset";
+/// Node labels, annotations and taints.
+pub const NODE: &str = "earmark.dev/applied-node";
+/// Cloud tags.
+pub const TAGS: &str = "earmark.dev/applied-tags";
+
+const VERSION: u64 = 1;
+
+/// Fields that a later release may have added. They are written back as they were read.
+type Unknown = BTreeMap<String, Value>;
+
+/// One key that Earmark wrote.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+pub struct Entry {
+    pub value: Text,
+    #[serde(default)]
+    pub source: Text,
+    /// For owner labels, the place of the source in the order of precedence.
+    pub rank: Option<u8>,
+    #[serde(flatten)]
+    unknown: Unknown,
+}
+
+pub type Entries = Map<Entry>;
+
+impl Entry {
+    pub fn new(value: impl Into<Text>, source: impl Into<Text>) -> Self {
+        Self { value: value.into(), source: source.into(), ..Self::default() }
+    }
+
+    #[must_use]
+    pub fn ranked(self, rank: u8) -> Self {
+        Self { rank: Some(rank), ..self }
+    }
+
+    /// This entry in the place of `earlier`, with the fields that only `earlier`'s writer knew.
+    pub(crate) fn succeeding(&self, earlier: Option<&Self>) -> Self {
+        Self {
+            unknown: earlier.map(|earlier| earlier.unknown.clone()).unwrap_or_default(),
+            ..self.clone()
+        }
+    }
+}
+
+/// What was written, by where it was written. Each writer uses only its own sections.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+#[serde(default)]
+pub struct Wrote {
+    pub labels: Entries,
+    /// Labels injected into a workload's pod template.
+    pub template: Entries,
+    pub annotations: Entries,
+    /// Keyed by `key:effect`.
+    pub taints: Entries,
+    pub tags: Entries,
+    /// Tags that a cloud call is about to write, or may have written.
+    pub pending: Entries,
+    /// The cloud resource that carries `tags`.
+    pub resource: Option<Text>,
+    #[serde(flatten)]
+    unknown: Unknown,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
+pub struct Ledger {
+    #[serde(default)]
+    pub wrote: Wrote,
+    #[serde(flatten)]
+    unknown: Unknown,
+}
+
+/// A later release wrote this ledger. Nothing that it covers may be written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
+#[error("its ledger has format version {0}, which only a newer Earmark can update")]
+pub struct TooNew(pub u64);
+
+impl Ledger {
+    /// Reads an annotation. One that is missing or does not parse is an empty ledger.
+    pub fn parse(annotation: Option<&str>) -> Result<Self, TooNew> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            v: u64,
+        }
+        let Some(text) = annotation else { return Ok(Self::default()) };
+        match serde_json::from_str(text) {
+            Ok(Versioned { v: VERSION }) => {
+                let mut ledger: Self = serde_json::from_str(text).unwrap_or_default();
+                ledger.unknown.retain(|key, _| key != "v");
+                Ok(ledger)
+            }
+            Ok(Versioned { v }) if v > VERSION => Err(TooNew(v)),
+            _ => Ok(Self::default()),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// The annotation's value, or `None` when there is nothing to record and it should go.
+    pub fn encode(&self) -> Option<Text> {
+        if self.is_empty() { None } else { serde_json::to_string(self).ok().map(Text::from) }
+    }
+}
+
+/// Serde writes a struct's fields before its flattened ones, and the format wants all keys sorted.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Field<'a> {
+    Number(u64),
+    Text(&'a Text),
+    Entries(&'a Entries),
+    Wrote(&'a Wrote),
+    Unknown(&'a Value),
+}
+
+fn sorted<'a, S: Serializer>(
+    serializer: S,
+    known: impl IntoIterator<Item = (&'a str, Option<Field<'a>>)>,
+    unknown: &'a Unknown,
+) -> Result<S::Ok, S::Error> {
+    let known = known.into_iter().filter_map(|(key, field)| Some((key, field?)));
+    let mut fields: Vec<_> =
+        known.chain(unknown.iter().map(|(key, value)| (&**key, Field::Unknown(value)))).collect();
+    fields.sort_by_key(|(key, _)| *key);
+    serializer.collect_map(fields)
+}
+
+impl Serialize for Entry {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let known = [
+            ("rank", self.rank.map(|rank| Field::Number(rank.into()))),
+            ("source", Some(Field::Text(&self.source))),
+            ("value", Some(Field::Text(&self.value))),
+        ];
+        sorted(serializer, known, &self.unknown)
+    }
+}
+
+impl Serialize for Wrote {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let section = |entries| {
+            Some(entries).filter(|entries: &&Entries| !entries.is_empty()).map(Field::Entries)
+        };
+        let known = [
+            ("annotations", section(&self.annotations)),
+            ("labels", section(&self.labels)),
+            ("pending", section(&self.pending)),
+            ("resource", self.resource.as_ref().map(Field::Text)),
+            ("tags", section(&self.tags)),
+            ("taints", section(&self.taints)),
+            ("template", section(&self.template)),
+        ];
+        sorted(serializer, known, &self.unknown)
+    }
+}
+
+impl Serialize for Ledger {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        sorted(
+            serializer,
+            [("v", Some(Field::Number(VERSION))), ("wrote", Some(Field::Wrote(&self.wrote)))],
+            &self.unknown,
+        )
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn version_one_is_compact_and_sorted() {
+        let mut ledger = Ledger::default();
+        assert_eq!(ledger.encode(), None);
+        ledger.wrote.labels.insert("team".into(), Entry::new("a", "namespace").ranked(8));
+        let text =
+            r#"{"v":1,"wrote":{"labels":{"team":{"rank":8,"source":"namespace","value":"a"}}}}"#;
+        assert_eq!(ledger.encode().unwrap(), text);
+        assert_eq!(Ledger::parse(Some(text)), Ok(ledger));
+    }
+
+    #[test]
+    fn unknown_fields_survive_at_every_level() {
+        let text = r#"{"at":[1],"v":1,"wrote":{"later":{"a":1},"tags":{"k":{"since":2,"source":"s","value":"v"}}},"z":0}"#;
+        assert_eq!(Ledger::parse(Some(text)).unwrap().encode().unwrap(), text);
+    }
+
+    #[test]
+    fn a_higher_version_is_refused_whatever_its_shape() {
+        assert_eq!(Ledger::parse(Some(r#"{"v":2,"wrote":"elsewhere"}"#)), Err(TooNew(2)));
+    }
+
+    #[test]
+    fn what_does_not_parse_is_empty() {
+        for text in [
+            "",
+            "{",
+            "[]",
+            "null",
+            r#"{"v":"1"}"#,
+            r#"{"v":0,"x":1}"#,
+            r#"{"v":1,"wrote":{"labels":3}}"#,
+        ] {
+            assert!(Ledger::parse(Some(text)).unwrap().is_empty(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! The one planner: current keys, the ledger and the wanted keys give the changes.
+//!
+//! Labels, annotations, taints and cloud tags all go through [`plan`]. What differs between them is
+//! each key's [`Claim`] and the caller's [`Policy`].
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+
+use crate::{
+    Map, Text,
+    ledger::{Entries, Entry},
+};
+
+/// What a wanted key may do to a value that someone else set.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Claim {
+    /// Nothing: the key is set only where it is missing or already Earmark's.
+    Fill,
+    /// Overwrite and adopt it.
+    Take,
+    /// Overwrite it without a record, so that it stays when it is no longer wanted.
+    Give,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Want {
+    /// The value and its source, as the ledger will record them.
+    pub entry: Entry,
+    pub claim: Claim,
+    /// When there is no room for all, the higher priority goes first, then the key that sorts last.
+    pub priority: u8,
+}
+
+impl Want {
+    pub fn new(entry: Entry, claim: Claim) -> Self {
+        Self { entry, claim, priority: 0 }
+    }
+}
+
+/// The rules of the place that is written to.
+pub trait Policy {
+    /// The reason why this change must not be made, if there is one.
+    fn veto(&self, _change: &Change) -> Option<Text> {
+        None
+    }
+
+    /// Whether a rule owns this key outright, so that it goes when unwanted, whoever set it.
+    fn claims(&self, _key: &str) -> bool {
+        false
+    }
+
+    /// How many keys fit, other writers' included.
+    fn capacity(&self) -> usize {
+        usize::MAX
+    }
+}
+
+/// The policy that forbids nothing and claims nothing.
+impl Policy for () {}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Change {
+    pub key: Text,
+    /// `None` for an addition.
+    pub from: Option<Text>,
+    /// `None` for a removal.
+    pub to: Option<Text>,
+    /// The source of the new value, or of the removed one. Empty if there is no record of it.
+    pub source: Text,
+}
+
+/// A change that was wanted and is not made.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Held {
+    pub change: Change,
+    pub reason: Reason,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Reason {
+    #[error("someone else set it")]
+    Foreign,
+    #[error("there is no room for it")]
+    NoRoom,
+    #[error("{0}")]
+    Veto(Text),
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Plan {
+    /// Sorted by key. Empty means that the keys need no write.
+    pub changes: Vec<Change>,
+    /// The ledger's section once the changes are made.
+    pub entries: Entries,
+    pub held: Vec<Held>,
+}
+
+/// Plans the way from `current` to `wanted`.
+///
+/// A key is Earmark's while `recorded` holds its current value. A key that is Earmark's, or that the
+/// policy claims, is removed when it is not wanted. No other key is touched without a claim.
+pub fn plan(current: &Map, recorded: &Entries, wanted: &Map<Want>, policy: &impl Policy) -> Plan {
+    let ours = |key: &str| recorded.get(key).filter(|entry| current.get(key) == Some(&entry.value));
+    let mut plan = Plan::default();
+    let mut count = current.len();
+
+    for (key, value) in current.iter().filter(|(key, _)| !wanted.contains_key(*key)) {
+        let entry = ours(key);
+        if entry.is_none() && !policy.claims(key) {
+            continue;
+        }
+        let source = entry.map(|entry| entry.source.clone()).unwrap_or_default();
+        let change = Change { key: key.clone(), from: Some(value.clone()), to: None, source };
+        if let Some(veto) = policy.veto(&change) {
+            plan.hold(change, Reason::Veto(veto), entry);
+        } else {
+            count -= 1;
+            plan.changes.push(change);
+        }
+    }
+
+    let mut in_order: Vec<_> = wanted.iter().collect();
+    in_order.sort_by_key(|(key, want)| Reverse((want.priority, *key)));
+    for (key, want) in in_order {
+        let (from, entry) = (current.get(key), ours(key));
+        let foreign = from.is_some() && entry.is_none() && want.claim == Claim::Fill;
+        if from != Some(&want.entry.value) {
+            let to = Some(want.entry.value.clone());
+            let change = Change {
+                key: key.clone(),
+                from: from.cloned(),
+                to,
+                source: want.entry.source.clone(),
+            };
+            let refusal = match policy.veto(&change) {
+                _ if foreign => Some(Reason::Foreign),
+                Some(veto) => Some(Reason::Veto(veto)),
+                None => (from.is_none() && count >= policy.capacity()).then_some(Reason::NoRoom),
+            };
+            if let Some(reason) = refusal {
+                plan.hold(change, reason, entry);
+                continue;
+            }
+            count += usize::from(from.is_none());
+            plan.changes.push(change);
+        }
+        if !foreign && want.claim != Claim::Give {
+            plan.entries.insert(key.clone(), want.entry.succeeding(entry));
+        }
+    }
+    plan.changes.sort_by(|a, b| a.key.cmp(&b.key));
+    plan
+}
+
+impl Plan {
+    /// What stays unchanged stays Earmark's, if it was.
+    fn hold(&mut self, change: Change, reason: Reason, entry: Option<&Entry>) {
+        if let Some(entry) = entry {
+            self.entries.insert(change.key.clone(), entry.clone());
+        }
+        self.held.push(Held { change, reason });
+    }
+}
+
+impl Change {
+    /// The change that takes `key` from one state to another, unless they are the same.
+    pub fn between(key: &str, from: Option<&Text>, to: Option<&Text>) -> Option<Self> {
+        (from != to).then(|| Self {
+            key: key.into(),
+            from: from.cloned(),
+            to: to.cloned(),
+            source: Text::default(),
+        })
+    }
+}
+
+/// The keys as they are after `changes`.
+pub fn apply(current: &Map, changes: &[Change]) -> Map {
+    let mut after = current.clone();
+    for Change { key, to, .. } in changes {
+        match to {
+            Some(value) => after.insert(key.clone(), value.clone()),
+            None => after.remove(key),
+        };
+    }
+    after
+}

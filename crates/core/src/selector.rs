@@ -1,0 +1,155 @@
+//! Label selectors.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Map, Text, label};
+
+/// A Kubernetes label selector. An empty one matches everything.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Selector {
+    /// Labels that must have these values.
+    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "Map::is_empty")]
+    #[schemars(with = "std::collections::BTreeMap<String, String>")]
+    pub match_labels: Map,
+    /// Requirements that must all hold.
+    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "Vec::is_empty")]
+    pub match_expressions: Vec<Requirement>,
+}
+
+/// A requirement on one label.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Requirement {
+    #[schemars(with = "String")]
+    pub key: Text,
+    pub operator: Operator,
+    #[serde(default, deserialize_with = "or_default", skip_serializing_if = "Vec::is_empty")]
+    #[schemars(with = "Vec<String>")]
+    pub values: Vec<Text>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize, JsonSchema)]
+pub enum Operator {
+    In,
+    NotIn,
+    Exists,
+    DoesNotExist,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Invalid {
+    #[error(transparent)]
+    Label(#[from] label::Invalid),
+    #[error("the requirement on {0:?} needs at least one value")]
+    NoValues(Text),
+    #[error("the requirement on {0:?} takes no values")]
+    Values(Text),
+}
+
+impl Selector {
+    pub fn validate(&self) -> Result<(), Invalid> {
+        for key in self.keys() {
+            label::Key::parse(key)?;
+        }
+        let listed = self.match_expressions.iter().flat_map(|requirement| &requirement.values);
+        for value in self.match_labels.values().chain(listed) {
+            label::Value::parse(value)?;
+        }
+        self.match_expressions.iter().try_for_each(|Requirement { key, operator, values }| {
+            match operator {
+                Operator::In | Operator::NotIn if values.is_empty() => {
+                    Err(Invalid::NoValues(key.clone()))
+                }
+                Operator::Exists | Operator::DoesNotExist if !values.is_empty() => {
+                    Err(Invalid::Values(key.clone()))
+                }
+                _ => Ok(()),
+            }
+        })
+    }
+
+    pub fn matches(&self, labels: &Map) -> bool {
+        self.keys().all(|key| self.accepts(key, labels.get(key).map(Text::as_str)))
+    }
+
+    /// Whether everything that the selector says about `key` holds when it has this value, or none.
+    pub fn accepts(&self, key: &str, value: Option<&str>) -> bool {
+        let holds = |requirement: &Requirement| {
+            let listed = || {
+                value.is_some_and(|value| requirement.values.iter().any(|listed| listed == value))
+            };
+            match requirement.operator {
+                Operator::In => listed(),
+                Operator::NotIn => !listed(),
+                Operator::Exists => value.is_some(),
+                Operator::DoesNotExist => value.is_none(),
+            }
+        };
+        self.match_labels.get(key).is_none_or(|wanted| value == Some(wanted))
+            && self.match_expressions.iter().filter(|requirement| requirement.key == key).all(holds)
+    }
+
+    /// Every key that the selector mentions.
+    pub fn keys(&self) -> impl Iterator<Item = &Text> {
+        self.match_labels
+            .keys()
+            .chain(self.match_expressions.iter().map(|requirement| &requirement.key))
+    }
+
+    /// Forgets what the selector says about other keys.
+    pub fn retain(&mut self, keep: impl Fn(&str) -> bool) {
+        self.match_labels.retain(|key, _| keep(key));
+        self.match_expressions.retain(|requirement| keep(&requirement.key));
+    }
+}
+
+/// Kubernetes reads `null` as an empty list or map.
+pub(crate) fn or_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+where
+    D: serde::Deserializer<'de>,
+    T: Deserialize<'de> + Default,
+{
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::map;
+
+    fn requiring(operator: &str, values: &[&str]) -> Selector {
+        let requirement =
+            serde_json::json!({"key": "team", "operator": operator, "values": values});
+        serde_json::from_value(
+            serde_json::json!({"matchLabels": null, "matchExpressions": [requirement]}),
+        )
+        .unwrap()
+    }
+
+    #[test]
+    fn each_operator_judges_a_listed_an_unlisted_and_a_missing_label() {
+        for (selector, expected) in [
+            (requiring("In", &["a"]), [true, false, false]),
+            (requiring("NotIn", &["a"]), [false, true, true]),
+            (requiring("Exists", &[]), [true, true, false]),
+            (requiring("DoesNotExist", &[]), [false, false, true]),
+            (
+                Selector { match_labels: map([("team", "a")]), ..Selector::default() },
+                [true, false, false],
+            ),
+            (Selector::default(), [true; 3]),
+        ] {
+            let labels = [map([("team", "a")]), map([("team", "b")]), map([("other", "a")])];
+            assert_eq!(labels.map(|labels| selector.matches(&labels)), expected, "{selector:?}");
+        }
+    }
+
+    #[test]
+    fn values_must_suit_the_operator() {
+        assert_eq!(requiring("In", &[]).validate(), Err(Invalid::NoValues("team".into())));
+        assert_eq!(requiring("Exists", &["a"]).validate(), Err(Invalid::Values("team".into())));
+        assert!(matches!(requiring("In", &["a b"]).validate(), Err(Invalid::Label(_))));
+    }
+}

@@ -1,0 +1,143 @@
+//! Every metric. Label values are constants, but for the bounded kinds and groups of `earmark_objects`.
+
+use std::time::Duration;
+
+use prometheus_client::{
+    metrics::{counter::Counter, family::Family, gauge::Gauge, histogram::Histogram},
+    registry::Registry,
+};
+
+type Labels<const N: usize> = [(&'static str, &'static str); N];
+
+const ADMISSION_BUCKETS: [f64; 10] =
+    [0.0001, 0.000_25, 0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 0.5, 1.0];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Component {
+    Owners,
+    Nodes,
+    Cloud,
+    Server,
+}
+
+impl Component {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Owners => "owners",
+            Self::Nodes => "nodes",
+            Self::Cloud => "cloud",
+            Self::Server => "server",
+        }
+    }
+}
+
+pub struct Metrics {
+    registry: Registry,
+    admissions: Family<Labels<2>, Counter>,
+    admission_duration: Family<Labels<1>, Histogram>,
+    writes: Family<Labels<2>, Counter>,
+    errors: Family<Labels<2>, Counter>,
+    queue_depth: Family<Labels<1>, Gauge>,
+    cloud_calls: Family<Labels<2>, Counter>,
+    objects: Family<[(&'static str, String); 3], Gauge>,
+    pub leader: Gauge,
+    /// Seconds since the Unix epoch.
+    pub certificate_expiry: Gauge,
+    pub reload_successful: Gauge,
+    /// Seconds since the Unix epoch.
+    pub reload_time: Gauge,
+}
+
+impl Default for Metrics {
+    fn default() -> Self {
+        let mut registry = Registry::with_prefix("earmark");
+        macro_rules! register {
+            ($name:literal, $help:literal) => {
+                register!($name, $help, Default::default())
+            };
+            ($name:literal, $help:literal, $metric:expr) => {
+                registered(&mut registry, $name, $help, $metric)
+            };
+        }
+        let histogram: fn() -> Histogram = || Histogram::new(ADMISSION_BUCKETS);
+        Self {
+            admissions: register!("admissions", "Admission reviews answered"),
+            admission_duration: register!(
+                "admission_duration_seconds",
+                "Time taken to answer an admission review",
+                Family::new_with_constructor(histogram)
+            ),
+            writes: register!("writes", "Patches sent to the API server"),
+            errors: register!("errors", "Problems met, each of which the log names once"),
+            queue_depth: register!("queue_depth", "Objects waiting for a reconciler"),
+            cloud_calls: register!("cloud_calls", "Calls to the cloud provider"),
+            objects: register!("objects", "Objects in scope, as the leader sees them"),
+            leader: register!("leader", "Whether this replica reconciles"),
+            certificate_expiry: register!(
+                "certificate_expiry_timestamp_seconds",
+                "When the serving certificate expires"
+            ),
+            reload_successful: register!(
+                "config_last_reload_successful",
+                "Whether the configuration last read was valid"
+            ),
+            reload_time: register!(
+                "config_last_reload_timestamp_seconds",
+                "When a valid configuration was last read"
+            ),
+            registry,
+        }
+    }
+}
+
+fn registered<M>(registry: &mut Registry, name: &str, help: &str, metric: M) -> M
+where
+    M: prometheus_client::registry::Metric + Clone,
+{
+    registry.register(name, help, metric.clone());
+    metric
+}
+
+impl Metrics {
+    /// The text that Prometheus scrapes.
+    pub fn encode(&self) -> String {
+        let mut text = String::new();
+        // Writing to a string cannot fail.
+        let _ = prometheus_client::encoding::text::encode(&mut text, &self.registry);
+        text
+    }
+
+    pub fn admission(&self, webhook: Component, outcome: &'static str, duration: Duration) {
+        self.admissions.get_or_create(&[("webhook", webhook.name()), ("outcome", outcome)]).inc();
+        self.admission_duration
+            .get_or_create(&[("webhook", webhook.name())])
+            .observe(duration.as_secs_f64());
+    }
+
+    pub fn write(&self, by: Component, outcome: &'static str) {
+        self.writes.get_or_create(&[("component", by.name()), ("outcome", outcome)]).inc();
+    }
+
+    pub fn error(&self, by: Component, reason: &'static str) {
+        self.errors.get_or_create(&[("component", by.name()), ("reason", reason)]).inc();
+    }
+
+    pub fn cloud_call(&self, operation: &'static str, outcome: &'static str) {
+        self.cloud_calls.get_or_create(&[("operation", operation), ("outcome", outcome)]).inc();
+    }
+
+    pub(crate) fn queue_depth(&self, of: Component) -> Gauge {
+        self.queue_depth.get_or_create_owned(&[("component", of.name())])
+    }
+
+    /// Replaces the counts of objects by kind and group. An empty group is the unowned ones.
+    pub fn count_objects(&self, counts: impl IntoIterator<Item = ((String, String), i64)>) {
+        self.objects.clear();
+        for ((kind, group), count) in counts {
+            let state = if group.is_empty() { "unowned" } else { "owned" };
+            self.objects
+                .get_or_create(&[("kind", kind), ("group", group), ("state", state.to_owned())])
+                .set(count);
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Node labels in a cluster.

@@ -1,0 +1,1 @@
+//! Owner labels in a cluster.

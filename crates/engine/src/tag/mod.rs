@@ -1,0 +1,1 @@
+//! Cloud tags in a cluster.
