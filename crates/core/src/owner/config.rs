@@ -1,0 +1,193 @@
+//! The `owners:` section of the configuration, as it is written.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::selector::Selector;
+
+/// Owner labels on every object.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+#[schemars(rename = "Owners")]
+#[expect(clippy::struct_excessive_bools, reason = "each is a key of the configuration file")]
+pub struct Config {
+    /// Whether `serve` writes owner labels.
+    pub enabled: bool,
+    /// The keys that carry the owner.
+    pub labels: KeysConfig,
+    /// Rules, of which the first that matches wins.
+    pub rules: Vec<RuleConfig>,
+    /// Further label keys that flow to objects as the owner does, such as `cost-center`.
+    pub inherit: Vec<String>,
+    /// Whether a namespace's own labels are a source.
+    pub from_namespace: bool,
+    /// Whether the labels of an Argo CD Application, or a Flux HelmRelease or Kustomization, are a source.
+    pub from_deployer: bool,
+    /// Whether `serve` labels existing objects and follows changes of their sources.
+    pub reconcile: bool,
+    /// Whether labels, once written, stay when their source changes.
+    pub sticky: bool,
+    /// Whether a new workload's pod template gets the labels too.
+    pub pod_templates: bool,
+    /// Whether kubectl and Helm print a warning for a workload without an owner.
+    pub warn_unowned: bool,
+    /// Where a Helm release states its owner.
+    pub helm: HelmConfig,
+    /// How Argo CD marks what it deploys.
+    pub argocd: ArgoCdConfig,
+    /// The annotation by which an object names an Ingress, as `namespace/name`, as its parent.
+    pub ingress_annotation: String,
+    /// Old group names with their new ones.
+    pub aliases: BTreeMap<String, String>,
+    /// The valid groups. Others are warned of. Empty means that any group is valid.
+    pub groups: Vec<String>,
+    /// The API groups whose existing custom resources the reconciler may patch; `*` is all.
+    pub custom_resources: Vec<String>,
+    /// The namespaces in which objects are labelled. Empty, or `*`, is all.
+    pub namespaces: Vec<String>,
+    /// The namespaces in which nothing is labelled.
+    pub exclude_namespaces: Vec<String>,
+    /// Kinds that are never labelled, as `Secret` or `Deployment.apps`.
+    pub exclude_kinds: Vec<String>,
+}
+
+/// The keys that carry the owner.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(rename = "OwnerLabels")]
+pub struct KeysConfig {
+    /// The label that names the team.
+    pub group: String,
+    /// The label that names the service.
+    pub service: String,
+    /// The annotation that names the source.
+    pub datasource: String,
+}
+
+/// Where a Helm release states its owner.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+#[schemars(rename = "Helm")]
+pub struct HelmConfig {
+    /// Whether the values in Helm's release Secrets are a source.
+    pub read_secrets: bool,
+    /// The dotted path of the group in a release's values.
+    pub group_value: String,
+    /// The dotted path of the service in a release's values. Without it the service is the release's name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub service_value: Option<String>,
+    /// What comes before the release's name in the name of its owner ConfigMap.
+    pub config_map_prefix: String,
+    /// The same for the ConfigMap that counts until that one exists.
+    pub fallback_config_map_prefix: String,
+    /// The key of the group in an owner ConfigMap.
+    pub group_key: String,
+    /// The key of the service in an owner ConfigMap.
+    pub service_key: String,
+}
+
+/// How Argo CD marks what it deploys.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+#[schemars(rename = "ArgoCd")]
+pub struct ArgoCdConfig {
+    /// The namespace of Applications whose tracking id names none.
+    pub namespace: String,
+    /// The label by which Argo CD tracks objects, if it does, such as `app.kubernetes.io/instance`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub instance_label: Option<String>,
+}
+
+/// Gives an owner to the objects that match every field given.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+#[schemars(rename = "OwnerRule")]
+pub struct RuleConfig {
+    /// A regular expression found anywhere in the name of the object's Helm release.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub helm_release_name: Option<String>,
+    /// A regular expression found anywhere in the namespace of the object's Helm release.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub helm_release_namespace: Option<String>,
+    /// A regular expression for the whole of the object's namespace.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub namespace: Option<String>,
+    /// A regular expression for the whole of the object's kind.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<String>,
+    /// A regular expression for the whole of the object's name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// A regular expression for the whole name of the object's Argo CD Application.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub argo_application: Option<String>,
+    /// A selector for the object's labels.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub selector: Option<Selector>,
+    /// The group that matching objects get.
+    pub support_group: String,
+    /// The service that matching objects get.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub service: Option<String>,
+    /// Values for keys of `inherit`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub labels: BTreeMap<String, String>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            labels: KeysConfig::default(),
+            rules: Vec::new(),
+            inherit: Vec::new(),
+            from_namespace: true,
+            from_deployer: true,
+            reconcile: true,
+            sticky: false,
+            pod_templates: true,
+            warn_unowned: false,
+            helm: HelmConfig::default(),
+            argocd: ArgoCdConfig::default(),
+            ingress_annotation: "vice-president/claimed-by-ingress".into(),
+            aliases: BTreeMap::new(),
+            groups: Vec::new(),
+            custom_resources: Vec::new(),
+            namespaces: Vec::new(),
+            exclude_namespaces: vec!["kube-system".into(), "kube-node-lease".into()],
+            exclude_kinds: Vec::new(),
+        }
+    }
+}
+
+impl Default for KeysConfig {
+    fn default() -> Self {
+        Self {
+            group: "ccloud/support-group".into(),
+            service: "ccloud/service".into(),
+            datasource: "ccloud/support-group-datasource".into(),
+        }
+    }
+}
+
+impl Default for HelmConfig {
+    fn default() -> Self {
+        Self {
+            read_secrets: true,
+            group_value: "global.greenhouse.ownedBy".into(),
+            service_value: None,
+            config_map_prefix: "owner-of-".into(),
+            fallback_config_map_prefix: "early-owner-of-".into(),
+            group_key: "support-group".into(),
+            service_key: "service".into(),
+        }
+    }
+}
+
+impl Default for ArgoCdConfig {
+    fn default() -> Self {
+        Self { namespace: "argocd".into(), instance_label: None }
+    }
+}

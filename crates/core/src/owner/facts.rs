@@ -1,0 +1,65 @@
+//! What resolution reads of the world.
+
+use std::sync::Arc;
+
+use super::{ObjectId, Record, Release, ReleaseId, Uid};
+use crate::Text;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fact<T> {
+    Present(T),
+    Absent,
+    /// It exists and makes no sense. It is reported and passed over.
+    Broken(Text),
+    /// It could not be read, so nothing of a lower rank may be written.
+    Unknown(Text),
+    /// It must be fetched before resolution can go on.
+    Unfetched,
+}
+
+impl<T> Fact<T> {
+    pub fn and_then<U>(self, next: impl FnOnce(T) -> Fact<U>) -> Fact<U> {
+        match self {
+            Self::Present(value) => next(value),
+            Self::Absent => Fact::Absent,
+            Self::Broken(cause) => Fact::Broken(cause),
+            Self::Unknown(cause) => Fact::Unknown(cause),
+            Self::Unfetched => Fact::Unfetched,
+        }
+    }
+}
+
+/// The name of a fact.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Need {
+    Object(Wanted),
+    /// The highest revision of a release.
+    Release(ReleaseId),
+    /// The release of which this object is a hook.
+    Hook(ObjectId),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Wanted {
+    /// Its namespace is to be ignored if the kind has none.
+    pub id: ObjectId,
+    /// If given, an object of that name with another UID is absent.
+    pub uid: Option<Uid>,
+    /// Whether the record must have its detail.
+    pub whole: bool,
+}
+
+/// How much an answer of [`Fact::Absent`] has to be worth.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Certainty {
+    /// A watch's word will do.
+    Watched,
+    /// The fact may be milliseconds old, so a miss must be the API server's word.
+    Confirmed,
+}
+
+pub trait Facts {
+    fn object(&self, wanted: &Wanted, certainty: Certainty) -> Fact<Arc<Record>>;
+    fn release(&self, id: &ReleaseId, certainty: Certainty) -> Fact<Arc<Release>>;
+    fn hook(&self, object: &ObjectId, certainty: Certainty) -> Fact<ReleaseId>;
+}

@@ -1,0 +1,72 @@
+//! The kinds, labels and annotations of other projects that owners are read from.
+
+use crate::kind::Kind;
+
+pub const NAMESPACE: Kind = Kind::known("", "Namespace");
+pub const POD: Kind = Kind::known("", "Pod");
+pub const CONFIG_MAP: Kind = Kind::known("", "ConfigMap");
+pub const SECRET: Kind = Kind::known("", "Secret");
+pub const CLAIM: Kind = Kind::known("", "PersistentVolumeClaim");
+pub const VOLUME: Kind = Kind::known("", "PersistentVolume");
+pub const REPLICATION_CONTROLLER: Kind = Kind::known("", "ReplicationController");
+pub const DEPLOYMENT: Kind = Kind::known("apps", "Deployment");
+pub const REPLICA_SET: Kind = Kind::known("apps", "ReplicaSet");
+pub const STATEFUL_SET: Kind = Kind::known("apps", "StatefulSet");
+pub const DAEMON_SET: Kind = Kind::known("apps", "DaemonSet");
+pub const JOB: Kind = Kind::known("batch", "Job");
+pub const CRON_JOB: Kind = Kind::known("batch", "CronJob");
+pub(super) const INGRESS: Kind = Kind::known("networking.k8s.io", "Ingress");
+pub(super) const CERTIFICATE: Kind = Kind::known("cert-manager.io", "Certificate");
+pub(super) const AUTOSCALER: Kind = Kind::known("autoscaling.k8s.io", "VerticalPodAutoscaler");
+pub(super) const CHECKPOINT: Kind =
+    Kind::known("autoscaling.k8s.io", "VerticalPodAutoscalerCheckpoint");
+pub(super) const APPLICATION: Kind = Kind::known("argoproj.io", "Application");
+pub(super) const HELM_RELEASE: Kind = Kind::known("helm.toolkit.fluxcd.io", "HelmRelease");
+pub(super) const KUSTOMIZATION: Kind = Kind::known("kustomize.toolkit.fluxcd.io", "Kustomization");
+
+pub const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
+pub(super) const INSTANCE: &str = "app.kubernetes.io/instance";
+pub(super) const FLUX_RELEASE: [&str; 2] =
+    ["helm.toolkit.fluxcd.io/namespace", "helm.toolkit.fluxcd.io/name"];
+pub(super) const FLUX_KUSTOMIZATION: [&str; 2] =
+    ["kustomize.toolkit.fluxcd.io/namespace", "kustomize.toolkit.fluxcd.io/name"];
+
+/// The labels that say what deployed an object.
+pub(super) const DEPLOYMENT_MARKS: [&str; 6] = [
+    MANAGED_BY,
+    INSTANCE,
+    FLUX_RELEASE[0],
+    FLUX_RELEASE[1],
+    FLUX_KUSTOMIZATION[0],
+    FLUX_KUSTOMIZATION[1],
+];
+
+pub const RELEASE_NAME: &str = "meta.helm.sh/release-name";
+pub const RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";
+pub const RELEASE_SECRET_TYPE: &str = "helm.sh/release.v1";
+pub(super) const HOOK: &str = "helm.sh/hook";
+pub(super) const TRACKING_ID: &str = "argocd.argoproj.io/tracking-id";
+pub(super) const CERTIFICATE_NAME: &str = "cert-manager.io/certificate-name";
+pub(super) const MIRROR: &str = "kubernetes.io/config.mirror";
+pub(super) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// Where a kind that makes Pods keeps its pod template.
+pub fn template_path(kind: &Kind) -> Option<&'static [&'static str]> {
+    match (&*kind.group, &*kind.name) {
+        ("apps", "Deployment" | "ReplicaSet" | "StatefulSet" | "DaemonSet")
+        | ("batch", "Job")
+        | ("", "ReplicationController") => Some(&["spec", "template"]),
+        ("batch", "CronJob") => Some(&["spec", "jobTemplate", "spec", "template"]),
+        _ => None,
+    }
+}
+
+/// Whether objects of this kind are Pods or make them.
+pub fn is_workload(kind: &Kind) -> bool {
+    *kind == POD || template_path(kind).is_some()
+}
+
+/// Whether every object of this kind has something outside its metadata that resolution reads.
+pub fn needs_whole(kind: &Kind) -> bool {
+    template_path(kind).is_some() || *kind == VOLUME || *kind == CHECKPOINT || *kind == HELM_RELEASE
+}

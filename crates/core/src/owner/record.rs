@@ -1,0 +1,183 @@
+//! The little that is kept of an object.
+//!
+//! Siblings differ in name and UID and little else, so the other parts are shared values.
+
+use std::{
+    fmt,
+    hash::{DefaultHasher, Hash, Hasher},
+    sync::Arc,
+};
+
+use super::{ReleaseId, known};
+use crate::{
+    Map, Text,
+    kind::Kind,
+    ledger::{self, Ledger, TooNew},
+    selector::Selector,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectId {
+    pub kind: Kind,
+    /// Empty for a cluster-scoped object.
+    pub namespace: Text,
+    pub name: Text,
+}
+
+impl ObjectId {
+    pub fn new(kind: Kind, namespace: impl Into<Text>, name: impl Into<Text>) -> Self {
+        Self { kind, namespace: namespace.into(), name: name.into() }
+    }
+}
+
+impl fmt::Display for ObjectId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let slash = if self.namespace.is_empty() { "" } else { "/" };
+        write!(f, "{} {}{slash}{}", self.kind.name, self.namespace, self.name)
+    }
+}
+
+/// The hash of a UID, which is only ever compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Uid(u64);
+
+impl Uid {
+    pub fn of(text: &str) -> Option<Self> {
+        let mut hasher = DefaultHasher::new();
+        text.hash(&mut hasher);
+        (!text.is_empty()).then(|| Self(hasher.finish()))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Record {
+    pub id: Arc<ObjectId>,
+    /// `None` before the object is stored.
+    pub uid: Option<Uid>,
+    pub marks: Arc<Marks>,
+    /// The controller if there is one, else the other parents in order.
+    pub links: Arc<Vec<Link>>,
+    /// `None` if only the metadata was read.
+    pub detail: Option<Arc<Detail>>,
+}
+
+/// What an object's labels, annotations and field managers say.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[expect(clippy::struct_excessive_bools, reason = "each is an independent fact about the object")]
+pub struct Marks {
+    /// Only the labels that the settings or the ledger mention.
+    pub labels: Map,
+    pub(super) ledger_key: &'static str,
+    pub(super) ledger_text: Option<Text>,
+    pub(super) ledger: Result<Ledger, TooNew>,
+    pub(super) datasource: Option<Text>,
+    /// The managed labels, and the ledger annotation, that someone's applied manifest states.
+    pub(super) declared: Vec<Text>,
+    pub(super) release: Option<ReleaseId>,
+    pub(super) tracking: Option<Tracking>,
+    pub(super) hook: bool,
+    pub(super) ignored: bool,
+    pub(super) deleting: bool,
+    /// A mirror Pod, or Helm's own Secret.
+    pub(super) internal: bool,
+    /// Too near the API server's limits to take a ledger.
+    pub(super) full: bool,
+    /// A Deployment that has its ReplicaSet's ledger, which `rollout undo` copies back.
+    pub(super) stray_ledger: bool,
+    pub(super) fields: Fields,
+}
+
+/// What `managedFields` says of Earmark.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Fields {
+    /// There are no entries, so the first server-side apply finds every field taken.
+    Untracked,
+    /// Earmark has no entry.
+    Foreign,
+    /// Its entry has a label or the datasource, which someone may want to apply.
+    Holding,
+    /// Its entry is in nobody's way.
+    Released,
+}
+
+/// The part of Argo CD's tracking id that is not the object's own name.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Tracking {
+    /// `<app>` or `<namespace>_<app>`.
+    pub application: Text,
+    pub destination: Text,
+}
+
+/// A reference to a parent.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Link {
+    /// An ownerReference does not say whether its kind is namespaced, so this has the child's namespace.
+    pub(super) id: ObjectId,
+    pub(super) uid: Option<Uid>,
+    pub(super) relation: Relation,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Relation {
+    Controller,
+    Owner,
+    /// Named by an annotation or a field of the spec.
+    Implied,
+}
+
+/// What metadata lacks.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Detail {
+    /// What the object's selector says of the managed keys.
+    pub(super) selector: Selector,
+    /// The managed labels of the pod template, if there is one.
+    pub(super) template: Option<Map>,
+    /// Those of them that someone's applied manifest states.
+    pub(super) template_declared: Vec<Text>,
+    pub(super) claim_templates: Vec<Text>,
+    /// Where a Flux HelmRelease has Helm keep its Secrets.
+    pub(super) storage_namespace: Option<Text>,
+    /// What an owner ConfigMap states.
+    pub(super) group: Option<Text>,
+    pub(super) service: Option<Text>,
+}
+
+impl Record {
+    pub fn has_controller(&self) -> bool {
+        self.links.first().is_some_and(|link| link.relation == Relation::Controller)
+    }
+
+    /// Whether it has no ownerReference.
+    pub fn is_top_level(&self) -> bool {
+        self.links.iter().all(|link| link.relation == Relation::Implied)
+    }
+
+    /// A workload that a person, not a controller, asks for.
+    pub fn is_top_level_workload(&self) -> bool {
+        known::is_workload(&self.id.kind) && self.is_top_level()
+    }
+
+    /// Whether a UID that was asked for, if one was, can be this object's.
+    pub fn has_uid(&self, uid: Option<Uid>) -> bool {
+        uid.is_none() || self.uid.is_none() || self.uid == uid
+    }
+
+    pub(super) fn template(&self) -> Option<&Map> {
+        self.detail.as_ref()?.template.as_ref()
+    }
+
+    /// The controller of such a ReplicaSet copies its own datasource onto it, and reverts any other.
+    pub(super) fn keeps_own_datasource(&self) -> bool {
+        self.marks.ledger_key != ledger::REPLICA_SET
+    }
+}
+
+impl Marks {
+    pub(super) fn declares(&self, key: &str) -> bool {
+        self.declared.iter().any(|declared| declared == key)
+    }
+
+    pub(super) fn label(&self, key: &str) -> Option<&Text> {
+        self.labels.get(key).filter(|value| !value.is_empty())
+    }
+}

@@ -1,0 +1,89 @@
+//! What is never labelled.
+
+use super::{ObjectId, Record, Settings, known};
+use crate::{kind::Kind, ledger::TooNew};
+
+/// Why an object is left as it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Skip {
+    #[error("objects of this kind are never labelled")]
+    Unlabelled,
+    #[error("its kind is in owners.excludeKinds")]
+    Kind,
+    #[error("its namespace is outside owners.namespaces, or in owners.excludeNamespaces")]
+    Namespace,
+    #[error("it or its namespace is annotated earmark.dev/ignore")]
+    Ignored,
+    #[error("it is being deleted")]
+    Deleting,
+    #[error("it is too near the API server's limit for annotations or for size to take a ledger")]
+    Full,
+    #[error(transparent)]
+    TooNew(TooNew),
+    #[error("its manifest states Earmark's ledger, so whatever applies it would undo any change")]
+    LedgerDeclared,
+    #[error("its namespace or its controller's selector could not be read")]
+    Unsure,
+}
+
+impl Skip {
+    /// Whether the object is none of Earmark's business, rather than one that it cannot label.
+    pub fn is_out_of_scope(self) -> bool {
+        matches!(
+            self,
+            Self::Unlabelled | Self::Kind | Self::Namespace | Self::Ignored | Self::Deleting
+        )
+    }
+}
+
+impl Settings {
+    pub fn skips_kind(&self, kind: &Kind) -> Option<Skip> {
+        // Endpoints and their slices get the Service's labels from their controllers.
+        let never = matches!(
+            (&*kind.group, &*kind.name),
+            ("" | "events.k8s.io", "Event")
+                | ("", "Node" | "Binding" | "Endpoints")
+                | ("discovery.k8s.io", "EndpointSlice")
+                | ("karpenter.sh", "NodeClaim")
+                | ("coordination.k8s.io", "Lease" | "LeaseCandidate")
+        ) || (kind.name.ends_with("Review")
+            && (kind.group.starts_with("authentication.")
+                || kind.group.starts_with("authorization.")));
+        let is_excluded = |excluded: &String| match excluded.split_once('.') {
+            Some((name, group)) => kind.name == name && kind.group == group,
+            None => kind.name == excluded,
+        };
+        if never {
+            Some(Skip::Unlabelled)
+        } else {
+            self.config.exclude_kinds.iter().any(is_excluded).then_some(Skip::Kind)
+        }
+    }
+
+    fn skips_place(&self, id: &ObjectId) -> Option<Skip> {
+        let namespace = if id.kind == known::NAMESPACE { &id.name } else { &id.namespace };
+        let included = &self.config.namespaces;
+        let is_included =
+            included.is_empty() || included.iter().any(|name| name == "*" || name == namespace);
+        let is_excluded = self.config.exclude_namespaces.iter().any(|name| name == namespace);
+        (!namespace.is_empty() && (!is_included || is_excluded)).then_some(Skip::Namespace)
+    }
+
+    /// What the object alone shows. Resolution adds what its namespace and controller do.
+    pub fn skips(&self, object: &Record) -> Option<Skip> {
+        let marks = &object.marks;
+        self.skips_kind(&object.id.kind)
+            .or(marks.internal.then_some(Skip::Unlabelled))
+            .or_else(|| self.skips_place(&object.id))
+            .or(marks.ignored.then_some(Skip::Ignored))
+            .or(marks.deleting.then_some(Skip::Deleting))
+            .or(marks.ledger.as_ref().err().copied().map(Skip::TooNew))
+            .or(marks.declares(marks.ledger_key).then_some(Skip::LedgerDeclared))
+            .or(marks.full.then_some(Skip::Full))
+    }
+
+    /// Whether existing custom resources of this API group may be patched.
+    pub fn patches_custom_group(&self, group: &str) -> bool {
+        self.config.custom_resources.iter().any(|allowed| allowed == "*" || allowed == group)
+    }
+}
