@@ -1,1 +1,52 @@
-//! Earmark's lab crate.
+//! A real Kubernetes control plane on loopback, for tests, the demo and benchmarks.
+//!
+//! ```text
+//! Lab ── etcd, kube-apiserver, kube-controller-manager, an audit log
+//!  ├─ User     an identity: HTTP calls, kubectl, helm, a kubeconfig. A Lab is also its own administrator.
+//!  ├─ Earmark  a running `earmark serve`, with its webhooks registered
+//!  └─ Proxy    a way to the API server that can be cut
+//! ```
+//!
+//! Everything is synchronous, and whatever goes wrong panics with what a reader of the failed test needs. No process or
+//! file outlives the program that started it, however that program ends.
+
+#![expect(
+    clippy::panic,
+    reason = "this is a test harness: a failure here is the failure of the calling test"
+)]
+
+mod audit;
+mod authority;
+mod control_plane;
+mod earmark;
+mod failure;
+mod http;
+mod lab;
+mod metrics;
+mod moto;
+mod port;
+mod process;
+mod proxy;
+mod run;
+mod scratch;
+mod tools;
+mod user;
+mod wait;
+mod webhooks;
+
+pub use audit::{Audit, Call};
+pub use authority::KeyPair;
+pub use earmark::{Earmark, EarmarkBuilder};
+pub use http::Reply;
+pub use lab::{Lab, LabBuilder};
+pub use metrics::Metrics;
+pub use moto::Moto;
+pub use port::Port;
+pub use process::Process;
+pub use proxy::Proxy;
+pub use run::{Output, Run};
+pub use scratch::Scratch;
+pub use tools::Tool;
+pub use user::User;
+pub use wait::{stays_true, wait_eq, wait_for, wait_until};
+pub use webhooks::{NAMESPACE, Webhooks, webhook_configuration};

@@ -1,0 +1,77 @@
+//! The command lines of the three programs.
+
+use std::path::Path;
+
+use crate::authority::Authority;
+use crate::port::Port;
+use crate::run::Run;
+use crate::scratch::Scratch;
+use crate::tools::Tool;
+
+pub(crate) const AUDIT_LOG: &str = "audit.log";
+
+/// The control plane's own reads would drown everything else.
+const AUDIT_POLICY: &str = "
+apiVersion: audit.k8s.io/v1
+kind: Policy
+omitStages: [RequestReceived]
+rules:
+  - {level: None, users: ['system:apiserver']}
+  - {level: None, users: ['system:kube-controller-manager'], verbs: [get, list, watch]}
+  - {level: Metadata}
+";
+
+/// Without kubelets the first three would mark every node as lost and delete its Pods. The others have nothing to do
+/// here, or write to nodes that a test expects to be at rest.
+const CONTROLLERS: &str = "*,-nodelifecycle,-podgc,-taint-eviction-controller,\
+    -ttl,-attachdetach,-horizontalpodautoscaling,-csrapproving,-csrcleaner,-csrsigning";
+
+/// Less garbage collection is the cheapest way to a fast start.
+fn go_program(tool: &Tool) -> Run {
+    Run::new(tool.path()).env("GOGC", "300")
+}
+
+pub(crate) fn etcd(files: &Scratch, client: &Port, peer: &Port) -> Run {
+    go_program(&Tool::ETCD)
+        .current_dir(files.path())
+        .args("--data-dir=etcd --unsafe-no-fsync --logger=zap --log-level=warn --heartbeat-interval=20 --election-timeout=100")
+        .args(&format!("--listen-client-urls=http://{client} --advertise-client-urls=http://{client}"))
+        .args(&format!("--listen-peer-urls=http://{peer} --initial-advertise-peer-urls=http://{peer}"))
+        .args(&format!("--initial-cluster=default=http://{peer}"))
+}
+
+pub(crate) fn api_server(
+    files: &Scratch,
+    authority: &Authority,
+    port: &Port,
+    etcd: &Port,
+) -> anyhow::Result<Run> {
+    let serving = authority.server()?;
+    let signing = rcgen::KeyPair::generate()?;
+    files.write("ca.crt", authority.pem());
+    files.write("serving.crt", serving.certificate);
+    files.write("serving.key", serving.key);
+    files.write("accounts.key", signing.serialize_pem());
+    files.write("accounts.pub", signing.public_key_pem());
+    files.write("audit-policy.yaml", AUDIT_POLICY);
+    Ok(go_program(&Tool::API_SERVER)
+        .current_dir(files.path())
+        .args(&format!("--etcd-servers=http://{etcd} --secure-port={}", port.address().port()))
+        .args(&format!("--audit-policy-file=audit-policy.yaml --audit-log-path={AUDIT_LOG} --audit-log-maxsize=100000"))
+        .args(
+            "--bind-address=127.0.0.1 --advertise-address=127.0.0.1 --endpoint-reconciler-type=none --profiling=false
+             --tls-cert-file=serving.crt --tls-private-key-file=serving.key --client-ca-file=ca.crt
+             --authorization-mode=Node,RBAC --allow-privileged --service-cluster-ip-range=10.96.0.0/16
+             --enable-admission-plugins=NodeRestriction --disable-admission-plugins=ServiceAccount
+             --service-account-issuer=https://kubernetes.default.svc
+             --service-account-key-file=accounts.pub --service-account-signing-key-file=accounts.key",
+        ))
+}
+
+pub(crate) fn controller_manager(kubeconfig: &Path) -> Run {
+    go_program(&Tool::CONTROLLER_MANAGER)
+        .arg("--kubeconfig")
+        .arg(kubeconfig)
+        .arg(format!("--controllers={CONTROLLERS}"))
+        .args("--secure-port=0 --leader-elect=false --kube-api-qps=2000 --kube-api-burst=4000 --pvclaimbinder-sync-period=2s")
+}

@@ -1,0 +1,140 @@
+//! Finds the programs that the lab runs, and installs those that are missing.
+
+pub(crate) mod cache;
+
+use std::collections::BTreeMap;
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Mutex;
+
+use anyhow::Context;
+
+use crate::failure::{Must, lock};
+
+/// A program in the version that the tests are written for.
+#[derive(Clone, Copy, Debug)]
+pub struct Tool {
+    program: &'static str,
+    /// The conda-forge package.
+    package: &'static str,
+    /// The start of an acceptable version number.
+    version: &'static str,
+    version_args: &'static [&'static str],
+}
+
+const KUBERNETES: &str = "1.34.3";
+
+impl Tool {
+    pub const ETCD: Self = Self::new("etcd", "etcd", "3.4", &["--version"]);
+    pub const API_SERVER: Self =
+        Self::new("kube-apiserver", "kubernetes-server", KUBERNETES, &["--version"]);
+    pub const CONTROLLER_MANAGER: Self =
+        Self { program: "kube-controller-manager", ..Self::API_SERVER };
+    pub const KUBECTL: Self =
+        Self::new("kubectl", "kubernetes-client", KUBERNETES, &["version", "--client"]);
+    pub const HELM_3: Self = Self::new("helm", "kubernetes-helm", "3.19", &["version", "--short"]);
+    pub const HELM_4: Self = Self { version: "4.2", ..Self::HELM_3 };
+    pub const KUSTOMIZE: Self = Self::new("kustomize", "kustomize", "5", &["version"]);
+
+    /// Everything that the tests run.
+    pub const ALL: [Self; 7] = [
+        Self::ETCD,
+        Self::API_SERVER,
+        Self::CONTROLLER_MANAGER,
+        Self::KUBECTL,
+        Self::HELM_3,
+        Self::HELM_4,
+        Self::KUSTOMIZE,
+    ];
+
+    /// A program of conda-forge's `package`, whose output for `version_args` has a version that starts with `version`.
+    pub const fn new(
+        program: &'static str,
+        package: &'static str,
+        version: &'static str,
+        version_args: &'static [&'static str],
+    ) -> Self {
+        Self { program, package, version, version_args }
+    }
+
+    /// Where the program is. It is installed first if need be.
+    #[track_caller]
+    pub fn path(&self) -> PathBuf {
+        static FOUND: Mutex<BTreeMap<(&str, &str), PathBuf>> = Mutex::new(BTreeMap::new());
+        let key = (self.program, self.version);
+        if let Some(path) = lock(&FOUND).get(&key) {
+            return path.clone();
+        }
+        let path = self.install().must(format_args!("install {} {}", self.program, self.version));
+        lock(&FOUND).insert(key, path.clone());
+        path
+    }
+
+    /// Looks in the cache and on `PATH`, and else installs the program in the cache.
+    pub fn install(&self) -> anyhow::Result<PathBuf> {
+        let name = format!("{}-{}", self.package, self.version);
+        let inside = |directory: PathBuf| directory.join("bin").join(self.program);
+        if let Some(path) = cache::find(&name)
+            .map(inside)
+            .or_else(|| on_path(self.program).find(|path| self.fits(path)))
+        {
+            return Ok(path);
+        }
+        let conda = ["micromamba", "mamba", "conda"].into_iter().flat_map(on_path).next();
+        let conda = conda.context("none of micromamba, mamba and conda is on PATH")?;
+        cache::once(&name, |directory| self.install_with(&conda, directory)).map(inside)
+    }
+
+    fn install_with(&self, conda: &Path, directory: &Path) -> anyhow::Result<()> {
+        let mut command = Command::new(conda);
+        command.args([
+            "create",
+            "--yes",
+            "--quiet",
+            "--override-channels",
+            "--channel",
+            "conda-forge",
+            "--prefix",
+        ]);
+        cache::execute(command.arg(directory).arg(format!("{}={}", self.package, self.version)))
+    }
+
+    fn fits(&self, program: &Path) -> bool {
+        let output = Command::new(program).args(self.version_args).output();
+        output.is_ok_and(|output| {
+            names_version(&String::from_utf8_lossy(&output.stdout), self.version)
+        })
+    }
+}
+
+fn on_path(program: &str) -> impl Iterator<Item = PathBuf> {
+    let directories: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
+    directories
+        .into_iter()
+        .map(move |directory| directory.join(program))
+        .filter(|path| path.is_file())
+}
+
+/// Only the first version number counts: tools go on to name the versions of Go and of their libraries.
+fn names_version(output: &str, wanted: &str) -> bool {
+    let first =
+        output.split(|c: char| !c.is_ascii_digit() && c != '.').find(|word| word.contains('.'));
+    first
+        .and_then(|found| found.strip_prefix(wanted))
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::names_version;
+
+    #[test]
+    fn only_the_tools_own_version_counts_and_only_by_whole_numbers() {
+        assert!(names_version("Client Version: v1.34.3\nKustomize Version: v5.7.1", "1.34.3"));
+        assert!(names_version("v3.19.0+g3d8990f", "3.19"));
+        assert!(!names_version("Client Version: v1.33.0\nKustomize Version: v5.7.1", "5"));
+        assert!(!names_version("Kubernetes v1.34.30", "1.34.3"));
+        assert!(!names_version("", "5"));
+    }
+}

@@ -1,0 +1,59 @@
+//! The checkout, and Cargo in it.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, ensure};
+use serde_json::Value;
+
+#[derive(Clone, Copy)]
+pub enum Profile {
+    Debug,
+}
+
+pub fn root() -> &'static Path {
+    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
+    xtask.parent().unwrap_or(xtask)
+}
+
+/// Cargo describes xtask's own package in variables that some build scripts watch. Passing them on would rebuild those
+/// crates whenever a plain `cargo` and `cargo xtask` take turns.
+pub fn cargo() -> Command {
+    let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    for (name, _) in env::vars_os() {
+        if ["CARGO_PKG_", "CARGO_MANIFEST_"]
+            .iter()
+            .any(|prefix| name.to_string_lossy().starts_with(prefix))
+        {
+            command.env_remove(name);
+        }
+    }
+    command.current_dir(root());
+    command
+}
+
+/// Runs a command on this terminal, and requires success.
+pub fn execute(command: &mut Command) -> anyhow::Result<()> {
+    let status = command
+        .status()
+        .with_context(|| format!("could not start {}", command.get_program().display()))?;
+    ensure!(status.success(), "{} failed ({status})", command.get_program().display());
+    Ok(())
+}
+
+/// Builds the `earmark` binary, and returns its path.
+pub fn build_earmark(profile: Profile) -> anyhow::Result<PathBuf> {
+    let mut command = cargo();
+    command.args(["build", "--bin", "earmark", "--message-format=json-render-diagnostics"]);
+    match profile {
+        // Selecting the whole workspace gives dependencies the features that they have in tests, so they are built once.
+        Profile::Debug => command.arg("--workspace"),
+    };
+    let output = command.stderr(Stdio::inherit()).output().context("could not start cargo")?;
+    ensure!(output.status.success(), "could not build earmark");
+    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
+    let binary =
+        messages.flatten().find_map(|message| message["executable"].as_str().map(PathBuf::from));
+    binary.context("cargo built no executable")
+}
