@@ -1,0 +1,162 @@
+//! The `AdmissionReview` envelope, in and out.
+
+use std::borrow::Cow;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde::Deserialize;
+
+use crate::outcome::Refusal;
+use crate::{Request, Verdict, limit};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Review<'a> {
+    #[serde(borrow)]
+    api_version: Cow<'a, str>,
+    #[serde(borrow)]
+    kind: Cow<'a, str>,
+    #[serde(borrow)]
+    request: Request<'a>,
+}
+
+impl<'a> Request<'a> {
+    /// The request in the body of a review, or what is wrong with that body.
+    pub fn from_review(body: &'a [u8]) -> Result<Self, String> {
+        // Checking the encoding once is cheaper than having the parser check each string.
+        let text = std::str::from_utf8(body).map_err(|error| error.to_string())?;
+        if nests_too_deeply(body) {
+            return Err(format!("it is nested more than {} levels deep", limit::NESTING));
+        }
+        // The parser's own message can quote the body, which may hold a Secret.
+        let review: Review = serde_json::from_str(text).map_err(|error| {
+            let problem =
+                if error.is_data() { "a missing or mistyped field" } else { "invalid JSON" };
+            format!("{problem} at line {}, column {}", error.line(), error.column())
+        })?;
+        if review.api_version != "admission.k8s.io/v1" || review.kind != "AdmissionReview" {
+            return Err("it has another apiVersion or kind".into());
+        }
+        Ok(review.request)
+    }
+}
+
+pub(crate) fn decode(body: &[u8]) -> Result<Request<'_>, Refusal> {
+    Request::from_review(body).map_err(Refusal::Malformed)
+}
+
+fn nests_too_deeply(json: &[u8]) -> bool {
+    // Almost no body has enough brackets to matter, and counting them is far cheaper than following strings.
+    if json.len() <= limit::NESTING
+        || json.iter().filter(|byte| matches!(byte, b'[' | b'{')).count() <= limit::NESTING
+    {
+        return false;
+    }
+    let (mut depth, mut in_string) = (0_usize, false);
+    let mut bytes = json.iter();
+    while let Some(byte) = bytes.next() {
+        match (byte, in_string) {
+            (b'"', _) => in_string = !in_string,
+            (b'\\', true) => _ = bytes.next(),
+            (b'[' | b'{', false) if depth == limit::NESTING => return true,
+            (b'[' | b'{', false) => depth += 1,
+            (b']' | b'}', false) => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    false
+}
+
+/// The review that allows the request `uid`.
+pub(crate) fn encode(uid: &str, verdict: &Verdict) -> Vec<u8> {
+    let patch_len = verdict.patch.as_ref().map_or(0, Vec::len);
+    let mut json = Vec::with_capacity(160 + uid.len() + patch_len * 4 / 3);
+    json.extend_from_slice(br#"{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{"allowed":true,"uid":"#);
+    // Strings always serialise, and a vector takes every write.
+    _ = serde_json::to_writer(&mut json, uid);
+    if let Some(patch) = &verdict.patch {
+        json.extend_from_slice(br#","patchType":"JSONPatch","patch":""#);
+        let start = json.len();
+        json.resize(start + patch.len().div_ceil(3) * 4, 0);
+        _ = STANDARD.encode_slice(patch, &mut json[start..]);
+        json.push(b'"');
+    }
+    if !verdict.warnings.is_empty() {
+        json.extend_from_slice(br#","warnings":"#);
+        _ = serde_json::to_writer(&mut json, &verdict.warnings);
+    }
+    json.extend_from_slice(b"}}");
+    json
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::Operation;
+
+    fn review(rest: &str) -> String {
+        format!(
+            r#"{{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","request":{{"uid":"u","kind":{{"kind":"Pod"}},{rest}}}}}"#
+        )
+    }
+
+    fn with_object(object: &str) -> String {
+        review(&format!(r#""operation":"CREATE","object":{object}"#))
+    }
+
+    #[test]
+    fn a_request_gives_its_caller_and_keeps_its_objects_as_text() {
+        let body = review(
+            r#""operation":"UPDATE","name":"a\u002db","object":{"x": 1},"oldObject":null,"options":{"fieldManager":"helm"},
+               "userInfo":{"username":"system:node:a","groups":["system:nodes"]}"#,
+        );
+        let request = Request::from_review(body.as_bytes()).unwrap();
+        assert_eq!(
+            (request.operation, &*request.name, &*request.namespace),
+            (Operation::Update, "a-b", "")
+        );
+        assert_eq!(request.object.unwrap().get(), r#"{"x": 1}"#);
+        assert!(request.old_object.is_none());
+        assert_eq!((request.user_name(), &*request.field_manager()), ("system:node:a", "helm"));
+        assert!(request.user_in_group("system:nodes") && !request.user_in_group("system:node"));
+    }
+
+    #[test]
+    fn an_object_may_be_as_deep_as_the_api_server_allows_and_no_deeper() {
+        let nested = |depth| with_object(&("[".repeat(depth) + &"]".repeat(depth)));
+        assert!(Request::from_review(nested(10_000).as_bytes()).is_ok());
+        assert!(Request::from_review(nested(10_001).as_bytes()).unwrap_err().contains("nested"));
+    }
+
+    #[test]
+    fn brackets_in_strings_and_long_lists_are_not_nesting() {
+        for object in
+            [format!(r#""\"{}""#, "[".repeat(20_000)), format!("[{}{{}}]", "{},".repeat(20_000))]
+        {
+            assert!(Request::from_review(with_object(&object).as_bytes()).is_ok());
+        }
+    }
+
+    #[test]
+    fn a_refusal_does_not_quote_the_body() {
+        let problem =
+            Request::from_review(review(r#""operation":"CREATE","userInfo":"hunter2""#).as_bytes())
+                .unwrap_err();
+        assert!(problem.starts_with("a missing or mistyped field at line 1"), "{problem}");
+    }
+
+    #[test]
+    fn an_answer_carries_a_patch_of_any_length_and_escapes_its_text() {
+        for patch in ["[]", "[1]", "[12]"] {
+            let verdict =
+                Verdict { patch: Some(patch.into()), warnings: vec!["say \"hi\"".into()] };
+            let answer: Value = serde_json::from_slice(&encode("u\"", &verdict)).unwrap();
+            let expected = json!({
+                "allowed": true, "uid": "u\"", "patchType": "JSONPatch", "patch": STANDARD.encode(patch), "warnings": ["say \"hi\""],
+            });
+            assert_eq!(answer["response"], expected);
+        }
+    }
+}
