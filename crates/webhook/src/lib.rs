@@ -27,4 +27,4 @@ pub use handler::{Handler, Verdict};
 pub use outcome::Outcome;
 pub use page::{Page, serve_pages};
 pub use request::{Kind, Operation, Request};
-pub use tls::{CertificateError, Pair, Tls};
+pub use tls::{CertificateError, Pair, Tls, crypto_provider};

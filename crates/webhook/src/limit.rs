@@ -10,7 +10,7 @@ pub const HANDLER_DEADLINE: Duration = Duration::from_millis(900);
 /// The time for the TLS handshake with the first headers, for later headers, and for a body.
 pub const PATIENCE: Duration = Duration::from_secs(3);
 /// Longer than the API server's 90 s, so that it is the one to close and never writes to a closed connection.
-pub const IDLE: Duration = Duration::from_secs(120);
+pub const IDLE: Duration = Duration::from_mins(2);
 
 pub const CONNECTIONS: usize = 512;
 pub const STREAMS_PER_CONNECTION: u32 = 16;

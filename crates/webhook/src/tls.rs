@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arc_swap::ArcSwapOption;
 use jiff::Timestamp;
 use rustls::ServerConfig;
-use rustls::crypto::ring::default_provider;
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::{self, PemObject};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::server::{ClientHello, NoServerSessionStorage, ResolvesServerCert};
@@ -45,7 +45,7 @@ impl Pair {
             chain.first().and_then(|leaf| validity(leaf)).ok_or(CertificateError::Certificate)?;
         // The parser's errors can quote a line of the key.
         let key = PrivateKeyDer::from_pem_slice(key).map_err(|_| CertificateError::Key)?;
-        match CertifiedKey::from_der(chain, key, &default_provider()) {
+        match CertifiedKey::from_der(chain, key, &crypto_provider()) {
             Ok(key) => Ok(Self { key: Arc::new(key), starts, expires }),
             Err(rustls::Error::InconsistentKeys(_)) => Err(CertificateError::Mismatch),
             Err(error) => Err(error.into()),
@@ -81,7 +81,7 @@ pub struct Tls {
 impl Tls {
     pub fn new() -> Result<Self, CertificateError> {
         let presented = Arc::new(Presented::default());
-        let mut config = ServerConfig::builder_with_provider(Arc::new(default_provider()))
+        let mut config = ServerConfig::builder_with_provider(Arc::new(crypto_provider()))
             .with_safe_default_protocol_versions()?
             .with_no_client_auth()
             .with_cert_resolver(presented.clone());
@@ -105,4 +105,13 @@ impl Tls {
     pub(crate) fn acceptor(&self) -> TlsAcceptor {
         TlsAcceptor::from(self.config.clone())
     }
+}
+
+/// The cryptography behind every TLS connection that Earmark accepts or makes.
+#[expect(
+    deprecated,
+    reason = "ring has no post-quantum key exchange, but builds with a C compiler alone"
+)]
+pub fn crypto_provider() -> CryptoProvider {
+    rustls::crypto::ring::default_provider()
 }
