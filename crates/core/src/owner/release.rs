@@ -4,6 +4,7 @@
 use std::{
     fmt,
     io::{BufRead, BufReader, Read},
+    sync::Arc,
 };
 
 use base64::{engine::general_purpose::STANDARD, read::DecoderReader};
@@ -13,7 +14,7 @@ use serde::{
     de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor},
 };
 
-use super::{ObjectId, Settings, wire::Str};
+use super::{Fact, ObjectId, Settings, wire::Str};
 use crate::Text;
 
 const LARGEST_RELEASE: u64 = 64 << 20;
@@ -97,17 +98,21 @@ impl Release {
             if is_gzip { Box::new(GzDecoder::new(packed)) } else { Box::new(packed) };
         let mut limited = unpacked.take(LARGEST_RELEASE + 1);
 
-        let helm = &settings.config.helm;
         let mut reader = serde_json::Deserializer::from_reader(BufReader::new(&mut limited));
-        let paths = [Some(&*helm.group_value), helm.service_value.as_deref()];
         let release = reader
-            .deserialize_map(ReadRelease(paths))
+            .deserialize_map(ReadRelease(paths(settings)))
             .and_then(|release| reader.end().map(|()| release));
         if limited.limit() == 0 {
             Err(Corrupt::TooLarge)
         } else {
             release.map_err(|_| Corrupt::Encoding)
         }
+    }
+
+    /// The release that these values would make.
+    pub fn from_values(settings: &Settings, values: &serde_json::Value) -> Self {
+        let [group, service] = Pick(paths(settings)).deserialize(values).unwrap_or_default();
+        Self { group, service, hooks: Vec::new() }
     }
 
     /// Whether `object` is one of the hooks of this release, which is in `namespace`.
@@ -120,8 +125,22 @@ impl Release {
     }
 }
 
+impl From<Result<Release, Corrupt>> for Fact<Arc<Release>> {
+    fn from(decoded: Result<Release, Corrupt>) -> Self {
+        decoded.map_or_else(
+            |corrupt| Self::Broken(corrupt.to_string().into()),
+            |release| Self::Present(Arc::new(release)),
+        )
+    }
+}
+
 /// What is left of the paths of the group and of the service.
 type Paths<'a> = [Option<&'a str>; 2];
+
+fn paths(settings: &Settings) -> Paths<'_> {
+    let helm = &settings.config.helm;
+    [Some(&helm.group_value), helm.service_value.as_deref()]
+}
 
 struct ReadRelease<'a>(Paths<'a>);
 

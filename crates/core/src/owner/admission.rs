@@ -1,0 +1,230 @@
+//! The answer to an admission review.
+
+use super::{
+    Asking, Facts, Need, Occasion, Problem, Projection, Record, Settings, Skip, Standing, Writes,
+    known, managed_fields, writes::stray_ledger,
+};
+use crate::{
+    ledger::{Entries, Ledger},
+    patch::JsonPatch,
+    plan::Change,
+};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Admission {
+    pub patch: Option<Vec<u8>>,
+    /// For the user. Anyone may call the webhook, so these say nothing of other objects.
+    pub warnings: Vec<String>,
+    /// For the log.
+    pub problems: Vec<Problem>,
+}
+
+const ASKING: Asking = Asking { at_admission: true, with_trace: false };
+
+impl Settings {
+    pub fn admit_create(
+        &self,
+        facts: &impl Facts,
+        new: &Projection,
+        api_version: &str,
+    ) -> Result<Admission, Box<Need>> {
+        let object = &new.record;
+        if self.skips(object).is_some_and(Skip::is_out_of_scope) {
+            return Ok(Admission::default());
+        }
+        let decision = self.resolve(facts, object, ASKING)?;
+        let mut writes = self.plan(object, &decision, Occasion::Create);
+        let mut problems = decision.problems;
+        problems.append(&mut writes.problems);
+
+        // The API server gives a Job without labels its template's very map, and after admission adds
+        // the Job's name and UID to it. A patch parts the two, unless it leaves the Job without labels.
+        let mut patch = JsonPatch::default();
+        let targets = |changes: &[Change]| {
+            changes.iter().map(|change| (change.key.clone(), change.to.clone())).collect::<Vec<_>>()
+        };
+        if new.shape.labels_are_defaulted && !writes.is_empty() {
+            if writes.labels.is_empty() && writes.template.is_empty()
+                || targets(&writes.labels) == targets(&writes.template)
+            {
+                writes.labels.clear();
+                if new.shape.labels {
+                    patch.remove("/metadata/labels");
+                }
+            } else if self.config.reconcile {
+                writes = Writes::default();
+            }
+        }
+        if writes
+            .annotations
+            .iter()
+            .any(|change| change.key == object.marks.ledger_key && change.to.is_some())
+        {
+            managed_fields::enter_at_admission(&mut patch, object, api_version);
+        }
+        let warnings = if decision.skip.is_none() {
+            self.warnings(object, &decision.standing)
+        } else {
+            Vec::new()
+        };
+        Ok(Admission { patch: json_patch(patch, new, &writes), warnings, problems })
+    }
+
+    /// Puts back what the update drops of Earmark's. New labels in someone's update trip their
+    /// validators and RBAC checks, so those are left to the reconciler if there is one.
+    pub fn admit_update(
+        &self,
+        facts: &impl Facts,
+        old: &Record,
+        new: &Projection,
+    ) -> Result<Admission, Box<Need>> {
+        let (Ok(ledger), Ok(_)) = (&old.marks.ledger, &new.record.marks.ledger) else {
+            return Ok(Admission::default());
+        };
+        let mut ledger = ledger.clone();
+        let skip = self.skips(&new.record);
+        if ledger.is_empty()
+            && old.marks.datasource.is_some()
+            && old.keeps_own_datasource()
+            && skip.is_none()
+        {
+            let adopted = self.resolve(facts, old, Asking::default())?.standing;
+            (ledger.wrote.labels, ledger.wrote.template) = (adopted.ours, adopted.injected);
+        }
+        let mut writes = Writes {
+            template: carry_template(old, &new.record, &ledger.wrote.template),
+            ..Writes::default()
+        };
+        let mut admission = Admission::default();
+        match skip {
+            None => {
+                self.restore(old, &new.record, &ledger, &mut writes);
+                let object = self.after(&new.record, &writes);
+                let may_warn = object.is_top_level_workload()
+                    && (self.config.warn_unowned || !self.config.groups.is_empty());
+                if may_warn || !self.config.reconcile {
+                    let decision = self.resolve(facts, &object, ASKING)?;
+                    if !self.config.reconcile {
+                        writes = writes.then(self.plan(&object, &decision, Occasion::Update));
+                    }
+                    if decision.skip.is_none() {
+                        admission.warnings = self.warnings(&object, &decision.standing);
+                    }
+                    admission.problems = decision.problems;
+                }
+            }
+            // Without the ledger, the next update would drop the template's labels and restart the Pods.
+            Some(Skip::Ignored | Skip::Kind | Skip::Namespace)
+                if !ledger.wrote.template.is_empty() =>
+            {
+                writes.annotations.extend(restore_ledger(old, &new.record));
+            }
+            Some(_) => {}
+        }
+        admission.patch = json_patch(JsonPatch::default(), new, &writes);
+        Ok(admission)
+    }
+
+    fn restore(&self, old: &Record, new: &Record, ledger: &Ledger, writes: &mut Writes) {
+        let was_ours = |key: &str| {
+            let entry = ledger.wrote.labels.get(key)?;
+            (old.marks.labels.get(key) == Some(&entry.value) && !old.marks.declares(key))
+                .then_some(&entry.value)
+        };
+        let new_group = new.marks.labels.get(&self.group);
+        let group_is_replaced =
+            new_group.is_some() && new_group != old.marks.labels.get(&self.group);
+        for key in ledger.wrote.labels.keys().filter(|key| !new.marks.labels.contains_key(*key)) {
+            // A record keeps only the labels that its own ledger or the settings name, so the
+            // update may have this one unseen.
+            let is_visible = self.manages(key)
+                || new.marks.ledger.as_ref().is_ok_and(|new| new.wrote.labels.contains_key(key));
+            if is_visible && !(group_is_replaced && *key == self.service) {
+                writes.labels.extend(Change::between(key, None, was_ours(key)));
+            }
+        }
+        writes.annotations.extend(restore_ledger(old, new));
+        if was_ours(&self.group).is_some()
+            && !group_is_replaced
+            && new.keeps_own_datasource()
+            && old.marks.datasource.is_some()
+        {
+            writes.annotations.extend(Change::between(
+                &self.datasource,
+                new.marks.datasource.as_ref(),
+                old.marks.datasource.as_ref(),
+            ));
+        }
+        writes.annotations.extend(stray_ledger(new));
+    }
+
+    fn warnings(&self, object: &Record, standing: &Standing) -> Vec<String> {
+        let key = &self.group;
+        let warning = match standing.group(self) {
+            _ if !object.is_top_level_workload() => None,
+            Some(group) if !self.is_valid_group(group) => {
+                Some(format!("{key}={group} is not one of this cluster's groups"))
+            }
+            None if self.config.warn_unowned && !standing.incomplete => {
+                Some(format!("{} has no owner: {}", object.id, self.smallest_fix(object)))
+            }
+            _ => None,
+        };
+        warning.into_iter().collect()
+    }
+
+    /// The least that would give this object, which has none, an owner.
+    pub fn smallest_fix(&self, object: &Record) -> String {
+        let (key, helm) = (&self.group, &self.config.helm);
+        match &object.marks.release {
+            _ if object.marks.labels.contains_key(key) => format!("give its label {key} a value"),
+            Some(_) if helm.read_secrets => format!("set the Helm value {}=TEAM", helm.group_value),
+            Some(release) => format!(
+                "create the ConfigMap {}{} with {}: TEAM",
+                helm.config_map_prefix, release.name, helm.group_key
+            ),
+            None if self.config.from_namespace && !object.id.namespace.is_empty() => {
+                format!("label it, or its namespace, {key}=TEAM")
+            }
+            None => format!("label it {key}=TEAM"),
+        }
+    }
+}
+
+/// `rollout undo` brings an old copy of the ledger back from the ReplicaSet.
+fn restore_ledger(old: &Record, new: &Record) -> Option<Change> {
+    let stored =
+        old.marks.ledger_text.as_ref().filter(|_| old.marks.ledger_key == new.marks.ledger_key)?;
+    Change::between(old.marks.ledger_key, new.marks.ledger_text.as_ref(), Some(stored))
+}
+
+/// Only the stored values are carried forward. Any other would make the template a new one.
+fn carry_template(old: &Record, new: &Record, injected: &Entries) -> Vec<Change> {
+    let (Some(before), Some(after)) = (old.template(), new.template()) else { return Vec::new() };
+    let accepts = |key: &str, value: &str| {
+        new.detail.as_ref().is_some_and(|detail| detail.selector.accepts(key, Some(value)))
+    };
+    let dropped = injected
+        .iter()
+        .filter(|(key, entry)| before.get(*key) == Some(&entry.value) && !after.contains_key(*key));
+    dropped
+        .filter(|(key, entry)| accepts(key, &entry.value))
+        .filter_map(|(key, entry)| Change::between(key, None, Some(&entry.value)))
+        .collect()
+}
+
+fn json_patch(mut patch: JsonPatch, object: &Projection, writes: &Writes) -> Option<Vec<u8>> {
+    let shape = object.shape;
+    patch.change_map("/metadata/labels", shape.labels, &writes.labels);
+    patch.change_map("/metadata/annotations", shape.annotations, &writes.annotations);
+    if let Some(path) =
+        known::template_path(&object.record.id.kind).filter(|_| !writes.template.is_empty())
+    {
+        let metadata = format!("/{}/metadata", path.join("/"));
+        if !shape.template_metadata {
+            patch.add(&metadata, &serde_json::Map::new());
+        }
+        patch.change_map(&format!("{metadata}/labels"), shape.template_labels, &writes.template);
+    }
+    patch.finish()
+}

@@ -1,0 +1,139 @@
+//! Weighs the offers against the labels that the object has.
+
+use super::{
+    Resolver, Resolving,
+    parent::Parent,
+    source::{Offer, Source, Subject, describe},
+};
+use crate::{
+    Text, label,
+    ledger::{Entries, Entry},
+    owner::{Settings, known},
+};
+
+impl Subject<'_> {
+    pub(super) fn choose(&mut self, resolver: &mut Resolver<'_>) -> Resolving<()> {
+        let settings = resolver.settings;
+        let mut owner = self.pinned(settings);
+        match owner.get(&settings.group).map(|entry| entry.value.clone()) {
+            Some(group) => self.complete_service(resolver, &group, &mut owner)?,
+            None => self.choose_group(resolver, &mut owner)?,
+        }
+        for key in &settings.inherit {
+            if owner.contains_key(key) {
+                continue;
+            }
+            let offer = self.best_offer(resolver, |values| values.contains_key(key))?;
+            // While its source is there and merely lacks the key, the key goes.
+            let source_is_gone = self.standing.orphaned || matches!(self.parent, Parent::Gone(_));
+            let kept = self.kept(key, offer.as_ref()).filter(|_| source_is_gone);
+            if let Some(entry) = kept.or_else(|| offer?.values.remove(key)) {
+                owner.insert(key.clone(), entry);
+            }
+        }
+        self.standing.owner = owner;
+        Ok(())
+    }
+
+    /// The values that no source can change: those set by hand, and under `sticky` the recorded ones.
+    fn pinned(&mut self, settings: &Settings) -> Entries {
+        let mut pinned = Entries::new();
+        if let Ok(ledger) = &self.object.marks.ledger
+            && settings.config.sticky
+            && !self.has_claim()
+        {
+            let recorded = self
+                .standing
+                .ours
+                .iter()
+                .filter(|(key, entry)| ledger.wrote.labels.get(*key) == Some(entry));
+            pinned.extend(
+                recorded
+                    .filter(|(key, _)| settings.manages(key))
+                    .map(|(key, entry)| (key.clone(), entry.clone())),
+            );
+            if !pinned.is_empty() {
+                self.say(|| format!("owners.sticky keeps {}", describe(&pinned)));
+            }
+        }
+        for (key, value) in self.standing.by_hand.clone() {
+            self.say(|| format!("{key}={value} is set by hand"));
+            // Children resolve past an empty value. An invalid one fails its own object's write.
+            if !value.is_empty() && label::Value::parse(&value).is_ok() {
+                let value =
+                    if key == settings.group { settings.alias(&value).clone() } else { value };
+                pinned.insert(key, Entry::new(value, Text::new_static("parent-labels")).ranked(1));
+            }
+        }
+        pinned
+    }
+
+    /// Beside a fixed group, only a source that names the same group can give the service.
+    fn complete_service(
+        &mut self,
+        resolver: &mut Resolver<'_>,
+        group: &Text,
+        owner: &mut Entries,
+    ) -> Resolving<()> {
+        let Settings { group: group_key, service: key, .. } = resolver.settings;
+        if owner.contains_key(key) {
+            return Ok(());
+        }
+        let agrees = |values: &Entries| {
+            values.get(group_key).is_some_and(|entry| entry.value == *group)
+                && values.contains_key(key)
+        };
+        if let Some(entry) =
+            self.best_offer(resolver, agrees)?.and_then(|mut offer| offer.values.remove(key))
+        {
+            owner.insert(key.clone(), entry);
+        } else if let Some(ours) = self.standing.ours.get(key).cloned() {
+            // It outlives its source, but not a change of group: by a source, or by a person's hand.
+            let ledger = self.object.marks.ledger.as_ref();
+            let was_taken_over = self.standing.by_hand.contains_key(group_key) && ledger.is_ok_and(|ledger| ledger.wrote.labels.contains_key(group_key));
+            let ranks_as_high = |offer: Offer| offer.source as u8 <= ours.rank.unwrap_or(u8::MAX);
+            if !was_taken_over && !self.best_offer(resolver, |values| values.contains_key(group_key))?.is_some_and(ranks_as_high) {
+                owner.insert(key.clone(), ours);
+            }
+        }
+        Ok(())
+    }
+
+    fn choose_group(&mut self, resolver: &mut Resolver<'_>, owner: &mut Entries) -> Resolving<()> {
+        let settings = resolver.settings;
+        let offer = self.best_offer(resolver, |values| values.contains_key(&settings.group))?;
+        let (group, service) = if let Some(mut kept) = self.kept(&settings.group, offer.as_ref()) {
+            self.standing.orphaned = true;
+            self.say(|| format!("keeps {}: its source ({}) is gone or silent, and no source of that rank replaces it", kept.value, kept.source));
+            kept.value = settings.alias(&kept.value).clone();
+            (Some(kept), self.standing.ours.get(&settings.service).cloned())
+        } else {
+            let mut values = offer.map(|offer| offer.values).unwrap_or_default();
+            (values.remove(&settings.group), values.remove(&settings.service))
+        };
+        for (key, entry) in [(&settings.group, group), (&settings.service, service)] {
+            if let Some(entry) = entry {
+                owner.try_insert(key.clone(), entry);
+            }
+        }
+        Ok(())
+    }
+
+    /// An owner is never downgraded: Earmark's value stays unless the offer ranks as high as its source.
+    fn kept(&self, key: &str, offer: Option<&Offer>) -> Option<Entry> {
+        let ours =
+            self.standing.ours.get(key).filter(|_| !self.standing.incomplete || offer.is_some())?;
+        let rank = ours.rank.unwrap_or(u8::MAX);
+        let is_replaced = offer.is_some_and(|offer| {
+            offer.source as u8 <= rank
+                || (offer.source == Source::Parent && self.object.has_controller())
+        });
+        let was_another_claims = self.has_claim() && rank >= Source::Parent as u8;
+        (!is_replaced && !was_another_claims).then(|| ours.clone())
+    }
+
+    /// A volume that is bound again must not stay the earlier claim's team's.
+    fn has_claim(&self) -> bool {
+        self.object.id.kind == known::VOLUME && matches!(self.parent, Parent::Found(..))
+    }
+}

@@ -1,0 +1,208 @@
+//! Finds an object's owner.
+//!
+//! Each [`source`] makes an offer, lazily and in order of rank. [`authorship`] says which of the
+//! object's labels are already Earmark's, and [`choice`] weighs the offers against those.
+
+mod authorship;
+mod choice;
+mod deployer;
+mod helm;
+mod parent;
+mod source;
+
+use std::sync::Arc;
+
+use self::source::Subject;
+use super::{
+    Certainty, Detail, Fact, Facts, Need, ObjectId, Record, Settings, Skip, Wanted, known,
+};
+use crate::{Map, Text, ledger::Entries, preview::Outline};
+
+/// The circumstances of a resolution.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Asking {
+    /// The object is being created, perhaps milliseconds after its sources.
+    pub at_admission: bool,
+    pub with_trace: bool,
+}
+
+/// Something that someone should put right.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Problem {
+    /// One `CamelCase` word, for metrics and Events.
+    pub reason: &'static str,
+    pub message: String,
+}
+
+/// An object's owner, and whose its present labels are.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Standing {
+    /// The value of each managed key, as children get it.
+    pub owner: Entries,
+    /// The group's source is gone, and the group is kept.
+    pub orphaned: bool,
+    /// A source could not be read, so a key that `owner` lacks may yet have a value.
+    pub incomplete: bool,
+    /// The managed labels that someone else set.
+    pub by_hand: Map,
+    /// The labels that are Earmark's: recorded, copied or adopted.
+    pub(super) ours: Entries,
+    /// What was ever injected into its own pod template.
+    pub(super) injected: Entries,
+    /// The same for the templates of its ancestors.
+    pub(super) injected_above: Entries,
+    /// Whose selector has to go on matching the object.
+    pub(super) controller: Option<Arc<Detail>>,
+    controller_is_unknown: bool,
+    /// Each source that was tried.
+    pub trace: Option<Outline>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Decision {
+    pub standing: Standing,
+    pub skip: Option<Skip>,
+    pub problems: Vec<Problem>,
+    /// Every fact that was read. When one changes, so may the decision.
+    pub depends: Vec<Need>,
+}
+
+impl Settings {
+    /// Decides, or names the first fact that has to be fetched.
+    pub fn resolve(
+        &self,
+        facts: &impl Facts,
+        object: &Record,
+        asking: Asking,
+    ) -> Result<Decision, Box<Need>> {
+        let mut resolver = Resolver {
+            settings: self,
+            facts,
+            asking,
+            path: Vec::new(),
+            visits: 0,
+            problems: Vec::new(),
+            depends: Vec::new(),
+        };
+        let mut skip = self.skips(object);
+        let mut namespace_is_unknown = false;
+        if skip.is_none() && !object.id.namespace.is_empty() {
+            match resolver.namespace_of(object)? {
+                Fact::Present(namespace) if namespace.marks.ignored => skip = Some(Skip::Ignored),
+                Fact::Unknown(_) => namespace_is_unknown = true,
+                _ => {}
+            }
+        }
+        let mut standing = resolver.visit(object, Subject::choose)?;
+        standing.incomplete |= namespace_is_unknown;
+        skip = skip
+            .or((namespace_is_unknown || standing.controller_is_unknown).then_some(Skip::Unsure));
+        match skip {
+            Some(Skip::Unsure) | None => {}
+            Some(skip) if skip.is_out_of_scope() => {}
+            Some(skip) => {
+                resolver.report("NotLabelled", format!("{} is not labelled: {skip}", object.id))
+            }
+        }
+        // One report for a workload is enough, without one for each of its Pods.
+        if let Some(group) = standing
+            .group(self)
+            .filter(|group| !self.is_valid_group(group) && object.is_top_level())
+        {
+            resolver.report(
+                "UnknownGroup",
+                format!("{}: the group {group:?} is not in owners.groups", object.id),
+            );
+        }
+        Ok(Decision { standing, skip, problems: resolver.problems, depends: resolver.depends })
+    }
+}
+
+impl Standing {
+    /// The group that the object carries, or will. An empty one that someone set is none.
+    pub fn group(&self, settings: &Settings) -> Option<&Text> {
+        self.value(&settings.group)
+    }
+
+    pub fn value(&self, key: &str) -> Option<&Text> {
+        self.by_hand
+            .get(key)
+            .or(self.owner.get(key).map(|entry| &entry.value))
+            .filter(|value| !value.is_empty())
+    }
+}
+
+/// Resolution stops at the first fact that is not at hand.
+type Resolving<T> = Result<T, Box<Need>>;
+
+struct Resolver<'a> {
+    settings: &'a Settings,
+    facts: &'a dyn Facts,
+    asking: Asking,
+    /// From the object that was asked about up to the one in hand.
+    path: Vec<Arc<ObjectId>>,
+    visits: usize,
+    problems: Vec<Problem>,
+    depends: Vec<Need>,
+}
+
+impl<'a> Resolver<'a> {
+    /// Resolves one object of the chain, as far as `work` takes it.
+    fn visit<'o>(
+        &mut self,
+        object: &'o Record,
+        work: impl FnOnce(&mut Subject<'o>, &mut Resolver<'a>) -> Resolving<()>,
+    ) -> Resolving<Standing> {
+        self.visits += 1;
+        self.path.push(Arc::clone(&object.id));
+        let mut subject = Subject::new(object, self)?;
+        work(&mut subject, self)?;
+        self.path.pop();
+        Ok(subject.standing)
+    }
+
+    /// Only a new object's own sources can be too young for a watch to have seen. Those of its
+    /// ancestors are older, and checking them would put API calls on the path of every Pod.
+    fn certainty_for(&self, object: &Record) -> Certainty {
+        let is_new = self.asking.at_admission && self.path.len() == 1 && !object.has_controller();
+        if is_new { Certainty::Confirmed } else { Certainty::Watched }
+    }
+
+    fn object(&mut self, wanted: Wanted, certainty: Certainty) -> Resolving<Fact<Arc<Record>>> {
+        let fact = self.facts.object(&wanted, certainty);
+        self.read(Need::Object(wanted), fact)
+    }
+
+    fn namespace_of(&mut self, object: &Record) -> Resolving<Fact<Arc<Record>>> {
+        let id = ObjectId::new(known::NAMESPACE, "", object.id.namespace.clone());
+        self.object(Wanted { id, uid: None, whole: false }, Certainty::Confirmed)
+    }
+
+    /// Notes a fact as a dependency, and reports it if it is of no use.
+    fn read<T>(&mut self, need: Need, fact: Fact<T>) -> Resolving<Fact<T>> {
+        let name = || match &need {
+            Need::Object(wanted) => wanted.id.to_string(),
+            Need::Release(release) => release.to_string(),
+            Need::Hook(hook) => format!("the Helm release of the hook {hook}"),
+        };
+        match &fact {
+            Fact::Unfetched => return Err(Box::new(need)),
+            Fact::Broken(cause) => {
+                self.report("BrokenSource", format!("{} is passed over: {cause}", name()))
+            }
+            Fact::Unknown(cause) => {
+                self.report("UnreadableSource", format!("{} could not be read: {cause}", name()))
+            }
+            Fact::Present(_) | Fact::Absent => {}
+        }
+        self.depends.push(need);
+        Ok(fact)
+    }
+
+    fn report(&mut self, reason: &'static str, message: String) {
+        let problem = Problem { reason, message };
+        if !self.problems.contains(&problem) {
+            self.problems.push(problem);
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! The parent as a source.
+
+use std::sync::Arc;
+
+use super::{
+    Resolver, Resolving, Standing,
+    source::{Offer, Source, Subject},
+};
+use crate::{
+    Text,
+    ledger::Entry,
+    owner::{Certainty, Fact, Link, ObjectId, Record, Wanted, known, record::Relation},
+};
+
+const DEEPEST: usize = 16;
+/// Several owners at each level would otherwise multiply.
+const MOST_VISITS: usize = 64;
+
+pub(super) enum Parent {
+    None,
+    /// It is named and cannot be followed, for this reason.
+    Gone(String),
+    Unknown(String),
+    Found(Arc<Record>, Box<Standing>),
+}
+
+impl Subject<'_> {
+    /// Takes the first parent that has a group, else the first that there is.
+    pub(super) fn find_parent(&mut self, resolver: &mut Resolver<'_>) -> Resolving<()> {
+        let stateful_set = self.stateful_set(resolver)?;
+        for link in self.object.links.iter().chain(&stateful_set) {
+            let parent = self.follow(resolver, link)?;
+            let settles = match &parent {
+                Parent::Found(_, standing) => {
+                    standing.incomplete || standing.owner.contains_key(&resolver.settings.group)
+                }
+                other => matches!(other, Parent::Unknown(_)),
+            };
+            if settles || !matches!(self.parent, Parent::Found(..)) {
+                self.parent = parent;
+            }
+            if settles {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn follow(&mut self, resolver: &mut Resolver<'_>, link: &Link) -> Resolving<Parent> {
+        let is_controller = link.relation == Relation::Controller;
+        // Any custom resource may select its Pods or ReplicaSets, and its metadata does not say how.
+        let may_be_selected =
+            self.object.id.kind == known::POD || self.object.id.kind == known::REPLICA_SET;
+        let whole = is_controller
+            && may_be_selected
+            && resolver.path.len() == 1
+            && !link.id.kind.group.is_empty();
+        let certainty = if link.relation == Relation::Implied {
+            resolver.certainty_for(self.object)
+        } else {
+            Certainty::Confirmed
+        };
+        let record = match resolver
+            .object(Wanted { id: link.id.clone(), uid: link.uid, whole }, certainty)?
+        {
+            Fact::Present(record) => record,
+            Fact::Absent => {
+                // A released volume, say, names its claim for good.
+                if link.relation != Relation::Implied {
+                    resolver.report(
+                        "MissingParent",
+                        format!("{} is named as an owner and does not exist", link.id),
+                    );
+                }
+                return Ok(Parent::Gone(format!("{} does not exist", link.id)));
+            }
+            Fact::Broken(_) | Fact::Unknown(_) | Fact::Unfetched => {
+                self.standing.controller_is_unknown = is_controller;
+                return Ok(Parent::Unknown(format!(
+                    "{} could not be read, so no later source counts",
+                    link.id
+                )));
+            }
+        };
+        if is_controller {
+            self.standing.controller.clone_from(&record.detail);
+        }
+        if let Some(fault) = resolver.refuses(&record) {
+            let message = format!("the owners of {} {fault}", record.id);
+            resolver.report("OwnershipCycle", message.clone());
+            return Ok(Parent::Gone(message));
+        }
+        let standing = resolver.visit(&record, Subject::choose)?;
+        Ok(Parent::Found(record, Box::new(standing)))
+    }
+
+    /// A claim named `<claim template>-<statefulset>-<ordinal>`, where both names may hold dashes.
+    fn stateful_set(&mut self, resolver: &mut Resolver<'_>) -> Resolving<Option<Link>> {
+        let id = &self.object.id;
+        if id.kind != known::CLAIM || !self.object.is_top_level() {
+            return Ok(None);
+        }
+        let is_ordinal =
+            |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+        let Some((stem, _)) = id.name.rsplit_once('-').filter(|(_, ordinal)| is_ordinal(ordinal))
+        else {
+            return Ok(None);
+        };
+        // Asking the watch first spares the API server the wrong readings of the name.
+        for certainty in [Certainty::Watched, resolver.certainty_for(self.object)] {
+            for (dash, _) in stem.match_indices('-').take(DEEPEST) {
+                let (template, name) = (&stem[..dash], &stem[dash + 1..]);
+                let id = ObjectId::new(known::STATEFUL_SET, id.namespace.clone(), name);
+                let is_the_one = match resolver
+                    .object(Wanted { id: id.clone(), uid: None, whole: true }, certainty)?
+                {
+                    Fact::Present(set) => set
+                        .detail
+                        .as_ref()
+                        .is_some_and(|set| set.claim_templates.iter().any(|has| has == template)),
+                    // Following it will find it unknown again, and stop there.
+                    other => matches!(other, Fact::Unknown(_)),
+                };
+                if is_the_one {
+                    return Ok(Some(Link { id, uid: None, relation: Relation::Implied }));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    pub(super) fn ask_parent(&mut self) {
+        match &mut self.parent {
+            Parent::None => self.say(|| "no parent".into()),
+            Parent::Gone(why) | Parent::Unknown(why) => {
+                if let Some(trace) = &mut self.standing.trace {
+                    trace.say(format!("parent: {why}"));
+                }
+                self.standing.incomplete |= matches!(self.parent, Parent::Unknown(_));
+            }
+            Parent::Found(_, parent) => {
+                if let (Some(trace), Some(mut above)) =
+                    (&mut self.standing.trace, parent.trace.take())
+                {
+                    above.text.insert_str(0, "parent ");
+                    trace.children.push(above);
+                }
+                self.standing.incomplete |= parent.incomplete;
+                let values = parent
+                    .owner
+                    .iter()
+                    .map(|(key, entry)| (key.clone(), handed_down(entry)))
+                    .collect();
+                self.accept(Offer { source: Source::Parent, values });
+            }
+        }
+    }
+}
+
+impl Resolver<'_> {
+    /// Why the chain must not go on to `next`.
+    pub(super) fn refuses(&self, next: &Record) -> Option<&'static str> {
+        if self.path.contains(&next.id) {
+            Some("form a cycle")
+        } else {
+            (self.path.len() > DEEPEST || self.visits >= MOST_VISITS)
+                .then_some("are nested too deeply")
+        }
+    }
+}
+
+/// A child's value ranks as a parent's, or as the source behind it if that is weaker.
+pub(super) fn handed_down(entry: &Entry) -> Entry {
+    let rank = entry.rank.unwrap_or_default().max(Source::Parent as u8);
+    Entry::new(Text::clone(&entry.value), entry.source.clone()).ranked(rank)
+}

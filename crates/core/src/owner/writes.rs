@@ -1,0 +1,257 @@
+//! From a decision to the changes of labels, pod template and annotations.
+
+use std::sync::Arc;
+
+use super::{Decision, Problem, Record, Settings, Standing, known};
+use crate::{
+    Map, Text,
+    ledger::{self, Entries, Ledger},
+    plan::{self, Change, Claim, Plan, Policy, Reason, Want},
+    preview::{Preview, Target},
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Occasion {
+    /// Adds what is missing, to the pod template too, and refreshes outdated copies from a template.
+    Create,
+    /// Only adds what is missing.
+    Update,
+    /// Also changes and removes what is Earmark's.
+    Reconcile,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Writes {
+    pub labels: Vec<Change>,
+    /// The labels of the pod template.
+    pub template: Vec<Change>,
+    /// The ledger and the datasource.
+    pub annotations: Vec<Change>,
+    /// The changes that a selector forbids.
+    pub problems: Vec<Problem>,
+}
+
+const SELECTED: &str = "a selector would no longer match";
+
+impl Settings {
+    pub fn plan(&self, object: &Record, decision: &Decision, occasion: Occasion) -> Writes {
+        let (Ok(before), None) = (&object.marks.ledger, decision.skip) else {
+            return Writes::default();
+        };
+        let standing = &decision.standing;
+        let guard = Guard { settings: self, object, standing, occasion };
+        let labels =
+            self.plan_labels(&object.marks.labels, &standing.ours, &standing.by_hand, &guard);
+        let mut ledger = before.clone();
+        ledger.wrote.template.clone_from(&standing.injected);
+
+        let mut writes = Writes::default();
+        writes.note_selected(object, "", &labels);
+        if let Some(current) =
+            object.template().filter(|_| occasion == Occasion::Create && self.injects_into(object))
+        {
+            let mut by_hand = current.clone();
+            by_hand.retain(|key, value| {
+                standing.injected.get(key).is_none_or(|entry| entry.value != *value)
+            });
+            // The workload's own empty value opts its template out as well.
+            by_hand
+                .extend(standing.by_hand.clone().into_iter().filter(|(_, value)| value.is_empty()));
+            let template = self.plan_labels(
+                current,
+                &standing.injected,
+                &by_hand,
+                &Guard { occasion: Occasion::Update, ..guard },
+            );
+            writes.note_selected(object, " in the pod template", &template);
+            (writes.template, ledger.wrote.template) = (template.changes, template.entries);
+        }
+        (writes.labels, ledger.wrote.labels) = (labels.changes, labels.entries);
+        writes.annotations = self.plan_annotations(object, before, &ledger);
+        writes
+    }
+
+    /// Another controller's template is that controller's to compare and to roll.
+    fn injects_into(&self, object: &Record) -> bool {
+        let kind = &object.id.kind;
+        self.config.pod_templates
+            && !object.has_controller()
+            && *kind != known::REPLICA_SET
+            && *kind != known::REPLICATION_CONTROLLER
+    }
+
+    /// The service goes with the group: where the group is another one, or cannot change, it stays out.
+    fn plan_labels(&self, current: &Map, ours: &Entries, by_hand: &Map, guard: &Guard<'_>) -> Plan {
+        let owner = &guard.standing.owner;
+        let to_want = |(key, entry): (&Text, &ledger::Entry)| {
+            (key.clone(), Want::new(entry.clone(), Claim::Fill))
+        };
+        let mut wanted: Map<Want> =
+            owner.iter().filter(|(key, _)| !by_hand.contains_key(*key)).map(to_want).collect();
+        // Keys of an earlier configuration stay: a command that is run without the server's must not strip them.
+        wanted.extend(ours.iter().filter(|(key, _)| !self.manages(key)).map(to_want));
+
+        let group = owner.get(&self.group).map(|entry| &entry.value);
+        if by_hand.get(&self.group).is_some_and(|set| Some(self.alias(set)) != group) {
+            wanted.remove(&self.service);
+        }
+        let planned = plan::plan(current, ours, &wanted, guard);
+        if !planned.held.iter().any(|held| held.change.key == self.group) {
+            return planned;
+        }
+        wanted.remove(&self.service);
+        wanted.extend(ours.iter().filter(|(key, _)| **key == self.service).map(to_want));
+        plan::plan(current, ours, &wanted, guard)
+    }
+
+    /// The ledger, and the datasource that goes with its group.
+    pub(super) fn plan_annotations(
+        &self,
+        object: &Record,
+        before: &Ledger,
+        after: &Ledger,
+    ) -> Vec<Change> {
+        let marks = &object.marks;
+        let mut changes = Vec::new();
+        if after != before {
+            changes.extend(Change::between(
+                marks.ledger_key,
+                marks.ledger_text.as_ref(),
+                after.encode().as_ref(),
+            ));
+        }
+        let source = |ledger: &Ledger| {
+            ledger.wrote.labels.get(&self.group).map(|entry| entry.source.clone())
+        };
+        let datasource = source(after);
+        if object.keeps_own_datasource()
+            && (datasource.is_some()
+                || (source(before).is_some() && source(before) == marks.datasource))
+        {
+            changes.extend(Change::between(
+                &self.datasource,
+                marks.datasource.as_ref(),
+                datasource.as_ref(),
+            ));
+        }
+        changes.extend(stray_ledger(object));
+        changes
+    }
+}
+
+/// The Deployment controller would write it onto the ReplicaSet again after every change there.
+pub(super) fn stray_ledger(object: &Record) -> Option<Change> {
+    Change::between(
+        ledger::REPLICA_SET,
+        object.marks.stray_ledger.then(Text::default).as_ref(),
+        None,
+    )
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Guard<'a> {
+    pub settings: &'a Settings,
+    pub object: &'a Record,
+    pub standing: &'a Standing,
+    pub occasion: Occasion,
+}
+
+impl Policy for Guard<'_> {
+    fn veto(&self, change: &Change) -> Option<Text> {
+        let Self { settings, object, standing, occasion } = self;
+        let own =
+            object.detail.as_ref().filter(|_| known::template_path(&object.id.kind).is_some());
+        let mut selectors =
+            own.into_iter().chain(&standing.controller).map(|detail| &detail.selector);
+        if !selectors.all(|selector| selector.accepts(&change.key, change.to.as_deref())) {
+            return Some(Text::new_static(SELECTED));
+        }
+        let is_template_copy = || {
+            standing.injected_above.get(&change.key).map(|entry| &entry.value)
+                == change.from.as_ref()
+        };
+        let may_replace = match occasion {
+            Occasion::Create => is_template_copy(),
+            Occasion::Update => false,
+            Occasion::Reconcile => true,
+        };
+        // With another group the old service is wrong, whatever else is unknown.
+        let group_is_known = change.key == settings.service
+            && standing.owner.get(&settings.group) != standing.ours.get(&settings.group);
+        let may_be_wanted = change.to.is_none()
+            && standing.incomplete
+            && !(group_is_known && standing.owner.contains_key(&settings.group));
+        (change.from.is_some() && (!may_replace || may_be_wanted))
+            .then(|| Text::new_static("not now"))
+    }
+}
+
+impl Writes {
+    pub fn is_empty(&self) -> bool {
+        self.labels.is_empty() && self.template.is_empty() && self.annotations.is_empty()
+    }
+
+    pub fn preview(&self, object: &Record) -> Preview {
+        let mut preview = Preview::new(&object.id.kind.name, &object.id.namespace, &object.id.name);
+        preview.record(Target::Label, &self.labels);
+        preview.record(Target::Template, &self.template);
+        preview.notes.extend(self.problems.iter().map(|problem| problem.message.clone()));
+        preview
+    }
+
+    pub(super) fn note_selected(&mut self, object: &Record, place: &str, plan: &Plan) {
+        for held in plan
+            .held
+            .iter()
+            .filter(|held| matches!(&held.reason, Reason::Veto(reason) if reason == SELECTED))
+        {
+            let message = format!(
+                "{}: {} is left as it is{place}, or {SELECTED}",
+                object.id, held.change.key
+            );
+            self.problems.push(Problem { reason: "SelectorConflict", message });
+        }
+    }
+
+    /// These writes and then `later`, as one.
+    pub(super) fn then(mut self, later: Self) -> Self {
+        for (first, second) in [
+            (&mut self.labels, later.labels),
+            (&mut self.template, later.template),
+            (&mut self.annotations, later.annotations),
+        ] {
+            for mut change in second {
+                if let Some(index) = first.iter().position(|earlier| earlier.key == change.key) {
+                    change.from = first.remove(index).from;
+                }
+                first.extend((change.from != change.to).then_some(change));
+            }
+        }
+        self.problems.extend(later.problems);
+        self
+    }
+}
+
+impl Settings {
+    /// The record as it is after `writes`.
+    pub fn after(&self, object: &Record, writes: &Writes) -> Record {
+        let mut after = object.clone();
+        let marks = Arc::make_mut(&mut after.marks);
+        marks.labels = plan::apply(&marks.labels, &writes.labels);
+        for Change { key, to, .. } in &writes.annotations {
+            if *key == self.datasource {
+                marks.datasource.clone_from(to);
+            } else if key == marks.ledger_key {
+                (marks.ledger, marks.ledger_text) = (Ledger::parse(to.as_deref()), to.clone());
+            } else {
+                marks.stray_ledger = false;
+            }
+        }
+        if let Some(template) =
+            after.detail.as_mut().and_then(|detail| Arc::make_mut(detail).template.as_mut())
+        {
+            *template = plan::apply(template, &writes.template);
+        }
+        after
+    }
+}
