@@ -1,1 +1,136 @@
-//! Earmark's cloud crate.
+//! Reads and writes the tags of cloud resources.
+//!
+//! Each cloud is a few HTTP calls behind one small trait, with that cloud's own library for
+//! credentials. All calls go through one transport, which paces, retries and counts them.
+//! Nothing is loaded, and nobody is called, until the first read.
+
+mod aws;
+mod azure;
+mod error;
+mod gcp;
+mod mock;
+mod transport;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use earmark_core::Map;
+use earmark_core::tag::{Provider, Resource, Settings};
+use futures::future::BoxFuture;
+
+pub use error::{Error, Failure};
+use transport::Transport;
+
+/// The pauses between the reads that confirm a write.
+const CONFIRMATION: [Duration; 6] = [
+    Duration::ZERO,
+    Duration::from_millis(250),
+    Duration::from_millis(750),
+    Duration::from_secs(2),
+    Duration::from_secs(3),
+    Duration::from_secs(4),
+];
+
+/// Is told the operation and the outcome of every HTTP call.
+pub type Observer = Arc<dyn Fn(&'static str, &'static str) + Send + Sync>;
+
+/// A resource's tags at one time.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Snapshot {
+    pub tags: Map,
+    /// GCE refuses a write that is based on any but the latest.
+    fingerprint: String,
+}
+
+impl From<Map> for Snapshot {
+    fn from(tags: Map) -> Self {
+        Self { tags, fingerprint: String::new() }
+    }
+}
+
+/// One write. They are apart because a role may allow one and not the other.
+#[derive(Debug, Clone, Copy)]
+pub enum Edit<'a> {
+    Set(&'a Map),
+    /// Removes tags that have these values.
+    Remove(&'a Map),
+}
+
+impl Edit<'_> {
+    fn apply(self, tags: &Map) -> Map {
+        let mut after = tags.clone();
+        match self {
+            Self::Set(set) => {
+                set.iter().for_each(|(key, value)| drop(after.insert(key.clone(), value.clone())))
+            }
+            Self::Remove(gone) => after.retain(|key, value| gone.get(key) != Some(value)),
+        }
+        after
+    }
+}
+
+trait Backend: Send + Sync {
+    fn read<'a>(&'a self, resource: &'a Resource) -> BoxFuture<'a, Result<Snapshot, Error>>;
+
+    /// Asks for an edit, which is never empty. It may take effect later, or not at all.
+    fn write<'a>(
+        &'a self,
+        resource: &'a Resource,
+        before: &'a Snapshot,
+        edit: Edit<'a>,
+    ) -> BoxFuture<'a, Result<(), Error>>;
+}
+
+/// The configured cloud. Dropping one of its futures ends the call.
+pub struct Cloud(Box<dyn Backend>);
+
+impl Cloud {
+    /// `None` if the provider is `none`.
+    pub fn new(settings: &Settings, observer: Observer) -> Option<Self> {
+        let transport = Transport::new(observer);
+        Some(Self(match settings.provider() {
+            Provider::None => return None,
+            Provider::Aws => Box::new(aws::Aws::new(transport)),
+            Provider::Gcp => Box::new(gcp::Gcp::new(transport, settings.gcp_endpoint())),
+            Provider::Azure => Box::new(azure::Azure::new(transport, settings.azure_endpoint())),
+            Provider::Mock => Box::new(mock::Mock::default()),
+        }))
+    }
+
+    /// Reads that are made at the same time share a call where the cloud allows it.
+    pub async fn read(&self, resource: &Resource) -> Result<Snapshot, Error> {
+        self.0.read(resource).await
+    }
+
+    /// Makes an edit, and returns the tags once a read shows it.
+    ///
+    /// Being accepted proves little: GCE's operations and Azure's can fail late, and EC2's reads lag.
+    pub async fn write(
+        &self,
+        resource: &Resource,
+        before: &Snapshot,
+        edit: Edit<'_>,
+    ) -> Result<Snapshot, Error> {
+        // This also keeps an empty DeleteTags, which removes every tag, from ever being sent.
+        if edit.apply(&before.tags) == before.tags {
+            return Ok(before.clone());
+        }
+        self.0.write(resource, before, edit).await?;
+        for pause in CONFIRMATION {
+            tokio::time::sleep(pause).await;
+            let after = self.read(resource).await?;
+            if edit.apply(&after.tags) == after.tags {
+                return Ok(after);
+            }
+        }
+        Err(Error::new(
+            Failure::Unconfirmed,
+            "the cloud accepted the change, but reads do not show it",
+        ))
+    }
+}
+
+/// An environment variable. An empty one counts as not set.
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}

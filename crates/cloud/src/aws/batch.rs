@@ -1,0 +1,71 @@
+//! Lets reads that wait at the same time share one call.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use earmark_core::Map;
+use parking_lot::Mutex;
+use tokio::sync::oneshot;
+
+use crate::{Error, Failure};
+
+/// The most values that an EC2 filter takes.
+const MOST: usize = 200;
+const GATHERING: Duration = Duration::from_millis(20);
+
+type Answer = Result<Map, Error>;
+
+/// One of the readers makes the call for all, so there is no task that could outlive them.
+#[derive(Default)]
+pub(super) struct Batch {
+    waiting: Mutex<Vec<(String, oneshot::Sender<Answer>)>>,
+    turn: tokio::sync::Mutex<()>,
+}
+
+impl Batch {
+    pub async fn read<F>(&self, id: &str, describe: impl Fn(Vec<String>) -> F) -> Answer
+    where
+        F: Future<Output = Result<HashMap<String, Map>, Error>>,
+    {
+        let (sender, mut answer) = oneshot::channel();
+        self.waiting.lock().push((id.to_owned(), sender));
+        loop {
+            let _turn = tokio::select! {
+                biased;
+                answer = &mut answer => {
+                    return answer.unwrap_or_else(|_| Err(Error::new(Failure::Unavailable, "the read was cancelled")));
+                }
+                turn = self.turn.lock() => turn,
+            };
+            if !answer.is_empty() {
+                continue;
+            }
+            tokio::time::sleep(GATHERING).await;
+            let batch: Vec<_> = {
+                let mut waiting = self.waiting.lock();
+                let count = waiting.len().min(MOST);
+                waiting.drain(..count).collect()
+            };
+            // Without a filter's values EC2 would list the whole account.
+            if batch.is_empty() {
+                continue;
+            }
+            let found = describe(batch.iter().map(|(id, _)| id.clone()).collect()).await;
+            for (id, sender) in batch {
+                let missing = || {
+                    Error::new(
+                        Failure::NotFound,
+                        format!("{id} is not found in this account and region"),
+                    )
+                };
+                // A reader that has gone needs no answer.
+                let _ = sender.send(
+                    found
+                        .as_ref()
+                        .map_err(Error::clone)
+                        .and_then(|found| found.get(&id).cloned().ok_or_else(missing)),
+                );
+            }
+        }
+    }
+}

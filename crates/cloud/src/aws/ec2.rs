@@ -1,0 +1,171 @@
+//! EC2's Query API.
+
+use std::collections::HashMap;
+
+use earmark_core::Map;
+use http::Method;
+use serde::Deserialize;
+
+use super::session::Service;
+use super::{Aws, MOST_PAGES, endless, failure};
+use crate::transport::{Operation, Refusal, Reply, Request};
+use crate::{Edit, Error, Failure};
+
+const EC2: Service = Service { name: "ec2", variable: "AWS_ENDPOINT_URL_EC2", refusal };
+const CREATE: Operation =
+    Operation { name: "CreateTags", permission: "ec2:CreateTags", writes: true };
+const DELETE: Operation =
+    Operation { name: "DeleteTags", permission: "ec2:DeleteTags", writes: true };
+
+pub(super) struct Listing {
+    operation: Operation,
+    filter: &'static str,
+}
+
+pub(super) const VOLUMES: Listing = Listing {
+    operation: Operation {
+        name: "DescribeVolumes",
+        permission: "ec2:DescribeVolumes",
+        writes: false,
+    },
+    filter: "volume-id",
+};
+pub(super) const INSTANCES: Listing = Listing {
+    operation: Operation {
+        name: "DescribeInstances",
+        permission: "ec2:DescribeInstances",
+        writes: false,
+    },
+    filter: "instance-id",
+};
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Page {
+    volume_set: Set<Tagged>,
+    reservation_set: Set<Reservation>,
+    next_token: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Set<T: Default> {
+    item: Vec<T>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Reservation {
+    instances_set: Set<Tagged>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Tagged {
+    #[serde(rename = "volumeId", alias = "instanceId")]
+    id: String,
+    tag_set: Set<Tag>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Tag {
+    key: String,
+    value: String,
+}
+
+impl Aws {
+    /// Asks with a filter, because in a list of IDs one that is missing fails them all.
+    pub(super) async fn describe(
+        &self,
+        listing: &Listing,
+        ids: Vec<String>,
+    ) -> Result<HashMap<String, Map>, Error> {
+        let mut found = HashMap::new();
+        let mut token = None;
+        for _ in 0..MOST_PAGES {
+            let fixed = [("Filter.1.Name".into(), listing.filter), ("MaxResults".into(), "500")];
+            let values =
+                ids.iter().zip(1..).map(|(id, n)| (format!("Filter.1.Value.{n}"), id.as_str()));
+            let next = token.as_deref().map(|token| ("NextToken".into(), token));
+            let reply = self
+                .query(listing.operation, fixed.into_iter().chain(values).chain(next).collect())
+                .await?;
+            let page: Page = quick_xml::de::from_reader(reply.body.as_slice())
+                .map_err(|cause| Error::caused(Failure::Unavailable, "unreadable reply", &cause))?;
+            let instances = page
+                .reservation_set
+                .item
+                .into_iter()
+                .flat_map(|reservation| reservation.instances_set.item);
+            for Tagged { id, tag_set } in page.volume_set.item.into_iter().chain(instances) {
+                found.insert(
+                    id,
+                    earmark_core::map(tag_set.item.iter().map(|tag| (&tag.key, &tag.value))),
+                );
+            }
+            if page.next_token.is_empty() {
+                return Ok(found);
+            }
+            token = Some(page.next_token);
+        }
+        Err(endless(listing.operation.name))
+    }
+
+    /// A removal gives the value too, even an empty one: without it the tag goes whatever its value.
+    pub(super) async fn edit_ec2_tags(&self, id: &str, edit: Edit<'_>) -> Result<(), Error> {
+        let (operation, tags) = match edit {
+            Edit::Set(tags) => (CREATE, tags),
+            Edit::Remove(tags) => (DELETE, tags),
+        };
+        let mut parameters = vec![("ResourceId.1".into(), id)];
+        for ((key, value), n) in tags.iter().zip(1..) {
+            parameters.extend([
+                (format!("Tag.{n}.Key"), key.as_str()),
+                (format!("Tag.{n}.Value"), value.as_str()),
+            ]);
+        }
+        self.query(operation, parameters).await.map(drop)
+    }
+
+    async fn query(
+        &self,
+        operation: Operation,
+        parameters: Vec<(String, &str)>,
+    ) -> Result<Reply, Error> {
+        let signer = self.session.signer(&EC2).await?;
+        let form = form_urlencoded::Serializer::new(String::new())
+            .extend_pairs([("Action", operation.name), ("Version", "2016-11-15")])
+            .extend_pairs(parameters)
+            .finish();
+        let body = Some(("application/x-www-form-urlencoded; charset=utf-8", form));
+        self.transport
+            .call(&signer, &Request { operation, method: Method::POST, url: signer.url("/"), body })
+            .await
+    }
+}
+
+fn refusal(reply: &Reply) -> Refusal {
+    #[derive(Default, Deserialize)]
+    #[serde(default, rename_all = "PascalCase")]
+    struct Response {
+        errors: Errors,
+    }
+    #[derive(Default, Deserialize)]
+    #[serde(default, rename_all = "PascalCase")]
+    struct Errors {
+        error: Vec<Reason>,
+    }
+    #[derive(Default, Deserialize)]
+    #[serde(default, rename_all = "PascalCase")]
+    struct Reason {
+        code: String,
+        message: String,
+    }
+    let response: Response = quick_xml::de::from_reader(reply.body.as_slice()).unwrap_or_default();
+    let Reason { code, mut message } = response.errors.error.into_iter().next().unwrap_or_default();
+    // What follows is a long blob that only an administrator can decode.
+    message
+        .truncate(message.find(" Encoded authorization failure message").unwrap_or(message.len()));
+    Refusal { failure: failure(reply.status.as_u16(), &code), code, message }
+}

@@ -1,0 +1,181 @@
+//! Tags of Azure's disks and virtual machines, through Resource Manager's tags API.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use azure_core::credentials::TokenCredential;
+use azure_identity::{
+    ClientSecretCredential, ManagedIdentityCredential, ManagedIdentityCredentialOptions,
+    UserAssignedId, WorkloadIdentityCredential,
+};
+use earmark_core::Map;
+use earmark_core::tag::Resource;
+use futures::future::{BoxFuture, FutureExt};
+use http::{HeaderMap, Method, StatusCode, header};
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::transport::{Operation, Protocol, Refusal, Reply, Request, Transport, secret_header};
+use crate::{Backend, Edit, Error, Failure, Snapshot, variable};
+
+/// Old enough for every sovereign cloud.
+const API_VERSION: &str = "2021-04-01";
+const POLLS: usize = 10;
+
+const GET: Operation = Operation {
+    name: "Tags_GetAtScope",
+    permission: "Microsoft.Resources/tags/read",
+    writes: false,
+};
+const PATCH: Operation = Operation {
+    name: "Tags_UpdateAtScope",
+    permission: "Microsoft.Resources/tags/write",
+    writes: true,
+};
+const POLL: Operation = Operation { name: "Tags_OperationResult", ..GET };
+
+pub(crate) struct Azure {
+    transport: Transport,
+    endpoint: String,
+    credential: Mutex<Option<Arc<dyn TokenCredential>>>,
+}
+
+#[derive(Deserialize)]
+struct TagsResource {
+    properties: Properties,
+}
+
+#[derive(Deserialize)]
+struct Properties {
+    tags: Option<Map>,
+}
+
+impl Azure {
+    pub fn new(transport: Transport, endpoint: &str) -> Self {
+        Self { transport, endpoint: endpoint.to_owned(), credential: Mutex::default() }
+    }
+
+    fn url(&self, resource: &Resource) -> String {
+        format!(
+            "{}{}/providers/Microsoft.Resources/tags/default?api-version={API_VERSION}",
+            self.endpoint,
+            resource.id()
+        )
+    }
+
+    async fn get(&self, resource: &Resource) -> Result<Snapshot, Error> {
+        let found: TagsResource =
+            self.transport.call(self, &Request::get(GET, self.url(resource))).await?.json()?;
+        Ok(found.properties.tags.unwrap_or_default().into())
+    }
+
+    async fn patch(&self, resource: &Resource, edit: Edit<'_>) -> Result<(), Error> {
+        let (operation, tags) = match edit {
+            Edit::Set(tags) => ("Merge", tags),
+            Edit::Remove(tags) => ("Delete", tags),
+        };
+        let body = json!({"operation": operation, "properties": {"tags": tags}});
+        let mut reply = self
+            .transport
+            .call(self, &Request::json(PATCH, Method::PATCH, self.url(resource), &body))
+            .await?;
+
+        // The token goes to Resource Manager and nowhere else. A write that cannot be followed is still confirmed by reading.
+        let ours =
+            |url: &&str| url.strip_prefix(&self.endpoint).is_some_and(|path| path.starts_with('/'));
+        let Some(location) = reply.header(header::LOCATION).filter(ours) else { return Ok(()) };
+        let poll = Request::get(POLL, location.to_owned());
+        for _ in 0..POLLS {
+            if reply.status != StatusCode::ACCEPTED {
+                break;
+            }
+            tokio::time::sleep(reply.retry_after().unwrap_or(Duration::from_secs(1))).await;
+            reply = match self.transport.call(self, &poll).await {
+                Err(error) if matches!(error.failure, Failure::Denied | Failure::NotFound) => break,
+                polled => polled?,
+            };
+        }
+        Ok(())
+    }
+
+    fn credential(&self) -> azure_core::Result<Arc<dyn TokenCredential>> {
+        let mut cached = self.credential.lock();
+        match &*cached {
+            Some(credential) => Ok(credential.clone()),
+            None => Ok(cached.insert(standard_credential()?).clone()),
+        }
+    }
+}
+
+/// The order of the other Azure SDKs' default chain, which the Rust one lacks.
+fn standard_credential() -> azure_core::Result<Arc<dyn TokenCredential>> {
+    Ok(
+        match (
+            variable("AZURE_TENANT_ID"),
+            variable("AZURE_CLIENT_ID"),
+            variable("AZURE_CLIENT_SECRET"),
+        ) {
+            (Some(tenant), Some(client), Some(secret)) => {
+                ClientSecretCredential::new(&tenant, client, secret.into(), None)?
+            }
+            _ if variable("AZURE_FEDERATED_TOKEN_FILE").is_some() => {
+                WorkloadIdentityCredential::new(None)?
+            }
+            (_, client, _) => {
+                ManagedIdentityCredential::new(Some(ManagedIdentityCredentialOptions {
+                    user_assigned_id: client.map(UserAssignedId::ClientId),
+                    ..ManagedIdentityCredentialOptions::default()
+                }))?
+            }
+        },
+    )
+}
+
+impl Backend for Azure {
+    fn read<'a>(&'a self, resource: &'a Resource) -> BoxFuture<'a, Result<Snapshot, Error>> {
+        self.get(resource).boxed()
+    }
+
+    fn write<'a>(
+        &'a self,
+        resource: &'a Resource,
+        _: &'a Snapshot,
+        edit: Edit<'a>,
+    ) -> BoxFuture<'a, Result<(), Error>> {
+        self.patch(resource, edit).boxed()
+    }
+}
+
+impl Protocol for Azure {
+    async fn authorize(&self, _: &Request) -> Result<HeaderMap, Error> {
+        let missing = |cause| Error::caused(Failure::Credentials, "no Azure credentials", &cause);
+        let scope = format!("{}/.default", self.endpoint);
+        let token = self
+            .credential()
+            .map_err(missing)?
+            .get_token(&[&scope], None)
+            .await
+            .map_err(missing)?;
+        Ok(HeaderMap::from_iter([secret_header(
+            "authorization",
+            &format!("Bearer {}", token.token.secret()),
+        )?]))
+    }
+
+    fn forget_credentials(&self) {
+        self.credential.lock().take();
+    }
+
+    fn refusal(&self, reply: &Reply) -> Refusal {
+        let body = reply.json::<Value>().unwrap_or_default();
+        let field = |name| body["error"][name].as_str().unwrap_or_default().to_owned();
+        let code = field("code");
+        let failure = match code.as_str() {
+            // A policy answers 403 and a lock 409, and neither a permission nor another read helps.
+            "RequestDisallowedByPolicy" | "ScopeLocked" => Failure::Rejected,
+            _ => Failure::of_status(reply.status.as_u16()),
+        };
+        Refusal { failure, code, message: field("message") }
+    }
+}

@@ -1,0 +1,88 @@
+//! Why a call failed, in words that are fit for an Event.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+const LONGEST_REASON: usize = 400;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Failure {
+    /// There are no credentials, or the cloud does not accept them.
+    Credentials,
+    /// The identity lacks a permission.
+    Denied,
+    /// Also the answer for a resource that was created a moment ago.
+    NotFound,
+    Throttled,
+    /// Someone else wrote since the read.
+    Conflict,
+    /// No answer, or one that makes no sense.
+    Unavailable,
+    /// The cloud will not take these tags.
+    Rejected,
+    /// A write was accepted, and has not taken effect.
+    Unconfirmed,
+}
+
+impl Failure {
+    /// The value for a metric's label.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Credentials => "credentials",
+            Self::Denied => "denied",
+            Self::NotFound => "not_found",
+            Self::Throttled => "throttled",
+            Self::Conflict => "conflict",
+            Self::Unavailable => "unavailable",
+            Self::Rejected => "rejected",
+            Self::Unconfirmed => "unconfirmed",
+        }
+    }
+
+    pub(crate) fn of_status(status: u16) -> Self {
+        match status {
+            401 => Self::Credentials,
+            403 => Self::Denied,
+            404 => Self::NotFound,
+            409 | 412 => Self::Conflict,
+            429 => Self::Throttled,
+            408 | 500.. => Self::Unavailable,
+            _ => Self::Rejected,
+        }
+    }
+}
+
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    pub failure: Failure,
+    message: String,
+    pub(crate) retry_after: Option<Duration>,
+}
+
+impl Error {
+    pub(crate) fn new(failure: Failure, message: impl Display) -> Self {
+        Self { failure, message: message.to_string(), retry_after: None }
+    }
+
+    /// Libraries put the reason at the end of a chain of sources.
+    pub(crate) fn caused(
+        failure: Failure,
+        what: &str,
+        cause: &(dyn std::error::Error + 'static),
+    ) -> Self {
+        let mut causes = Vec::<String>::new();
+        for cause in std::iter::successors(Some(cause), |cause| cause.source()) {
+            let reason = first_line(&cause.to_string());
+            if !causes.iter().any(|known| known.contains(&reason)) {
+                causes.push(reason);
+            }
+        }
+        Self::new(failure, format!("{what}: {}", causes.join(": ")))
+    }
+}
+
+/// AWS goes on to quote a badly signed request, session token and all.
+pub(crate) fn first_line(reason: &str) -> String {
+    reason.lines().next().unwrap_or_default().chars().take(LONGEST_REASON).collect()
+}

@@ -1,0 +1,186 @@
+//! The `cloud:` section, checked and ready to use.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use regex::Regex;
+
+use super::config::{Config, Provider};
+use super::dialect::Dialect;
+use super::resource;
+use crate::ConfigError;
+
+const RESYNC: std::ops::RangeInclusive<Duration> =
+    Duration::from_secs(1)..=Duration::from_hours(720);
+
+static ENDPOINT: LazyLock<Regex> = LazyLock::new(|| {
+    resource::pattern(
+        r"https?://([A-Za-z0-9.-]+|\[[0-9A-Fa-f:]+\])(:[0-9]{1,5})?(/[A-Za-z0-9._~/-]*)?",
+    )
+});
+
+/// A checked [`Config`].
+#[derive(Debug, Clone)]
+pub struct Settings {
+    pub(super) config: Config,
+    pub(super) owner_labels: Vec<String>,
+    pub(super) volumes: Filter,
+    pub(super) nodes: Filter,
+    protected: GlobSet,
+    resync: Duration,
+}
+
+/// Everything else is derived from these two.
+impl PartialEq for Settings {
+    fn eq(&self, other: &Self) -> bool {
+        self.config == other.config && self.owner_labels == other.owner_labels
+    }
+}
+
+impl Config {
+    /// Checks the section. `owner_labels` are the keys of the group and service labels, which outrank other labels.
+    pub fn compile(&self, owner_labels: &[&str]) -> Result<Settings, ConfigError> {
+        let dialect = Dialect::new(self.provider, self.aws.keep_slash);
+        let protected =
+            dialect.protected().iter().copied().chain(self.protected.iter().map(String::as_str));
+        let settings = Settings {
+            config: self.clone(),
+            owner_labels: owner_labels.iter().map(ToString::to_string).collect(),
+            volumes: Filter::new("volumes", &self.volumes.include, &self.volumes.exclude)?,
+            nodes: Filter::new("nodes", &self.nodes.include, &self.nodes.exclude)?,
+            protected: globs("protected", protected, dialect.protects_any_case())?,
+            resync: resync(&self.resync)?,
+        };
+        for key in self.tags.keys() {
+            settings
+                .tag_key(dialect, key)
+                .map_err(|why| error("tags", format!("{key:?} {why}")))?;
+        }
+        if self.provider == Provider::Gcp {
+            endpoint("gcp.endpoint", &self.gcp.endpoint)?;
+            if !self.gcp.project.is_empty() && !resource::is_project(&self.gcp.project) {
+                return Err(error(
+                    "gcp.project",
+                    format!("{:?} is not a project ID", self.gcp.project),
+                ));
+            }
+        }
+        if self.provider == Provider::Azure {
+            endpoint("azure.endpoint", &self.azure.endpoint)?;
+        }
+        Ok(settings)
+    }
+}
+
+impl Settings {
+    pub fn provider(&self) -> Provider {
+        self.config.provider
+    }
+
+    pub fn resync(&self) -> Duration {
+        self.resync
+    }
+
+    pub fn tags_nodes(&self) -> bool {
+        !self.config.nodes.include.is_empty()
+    }
+
+    pub fn gcp_endpoint(&self) -> &str {
+        self.config.gcp.endpoint.trim_end_matches('/')
+    }
+
+    pub fn azure_endpoint(&self) -> &str {
+        self.config.azure.endpoint.trim_end_matches('/')
+    }
+
+    pub(super) fn is_protected(&self, key: &str) -> bool {
+        self.protected.is_match(key)
+    }
+
+    /// The tag key for a label key, or why it has none.
+    pub(super) fn tag_key(&self, dialect: Dialect, key: &str) -> Result<String, &'static str> {
+        let tag = dialect.key(key)?;
+        if self.is_protected(key) || self.is_protected(&tag) {
+            Err("is protected")
+        } else {
+            Ok(tag)
+        }
+    }
+}
+
+/// Chooses the labels that become tags.
+#[derive(Debug, Clone)]
+pub(super) struct Filter {
+    include: GlobSet,
+    exclude: GlobSet,
+    patterns: Vec<String>,
+}
+
+impl Filter {
+    fn new(section: &str, include: &[String], exclude: &[String]) -> Result<Self, ConfigError> {
+        Ok(Self {
+            include: globs(
+                &format!("{section}.include"),
+                include.iter().map(String::as_str),
+                false,
+            )?,
+            exclude: globs(
+                &format!("{section}.exclude"),
+                exclude.iter().map(String::as_str),
+                false,
+            )?,
+            patterns: include.to_vec(),
+        })
+    }
+
+    pub(super) fn takes(&self, key: &str) -> bool {
+        self.include.is_match(key) && !self.exclude.is_match(key)
+    }
+
+    /// Whether the key is included by its full name.
+    pub(super) fn names(&self, key: &str) -> bool {
+        self.patterns.iter().any(|pattern| pattern == key)
+    }
+}
+
+fn globs<'a>(
+    key: &str,
+    patterns: impl Iterator<Item = &'a str>,
+    any_case: bool,
+) -> Result<GlobSet, ConfigError> {
+    let mut set = GlobSetBuilder::new();
+    for pattern in patterns {
+        let glob = GlobBuilder::new(pattern).case_insensitive(any_case).build();
+        set.add(
+            glob.map_err(|cause| {
+                error(key, format!("{pattern:?} is not a glob: {}", cause.kind()))
+            })?,
+        );
+    }
+    set.build().map_err(|cause| error(key, cause))
+}
+
+fn resync(text: &str) -> Result<Duration, ConfigError> {
+    let duration = text
+        .parse::<jiff::SignedDuration>()
+        .ok()
+        .and_then(|signed| Duration::try_from(signed).ok());
+    duration.filter(|duration| RESYNC.contains(duration)).ok_or_else(|| {
+        error("resync", format!("{text:?} is not a duration from 1s to 720h, such as 30m or 1h"))
+    })
+}
+
+fn endpoint(key: &str, url: &str) -> Result<(), ConfigError> {
+    if ENDPOINT.is_match(url) {
+        return Ok(());
+    }
+    Err(error(
+        key,
+        format!("{url:?} is not an address such as https://host or https://host:port/path"),
+    ))
+}
+
+fn error(key: &str, problem: impl std::fmt::Display) -> ConfigError {
+    ConfigError::new(format!("cloud.{key}"), problem)
+}

@@ -1,0 +1,180 @@
+//! The way from a resource's real tags to the wanted ones, and the ledger at each point of it.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::dialect::Dialect;
+use super::resource::Resource;
+use super::settings::Settings;
+use super::wanted::Wanted;
+use crate::ledger::{Entries, Entry, Ledger};
+use crate::plan::{self, Change, Claim, Held, Policy, Reason, Want};
+use crate::{Map, Text};
+
+/// What is to be written to one resource. Removals come first, as they make room.
+#[derive(Debug, Clone)]
+pub struct Step {
+    pub changes: Vec<Change>,
+    /// What is not written, and why.
+    pub notes: Vec<String>,
+    dialect: Dialect,
+    wanted: Map<Want>,
+    /// The ledger that was read, with the pending tags that have arrived counted as written.
+    before: Ledger,
+    planned: Entries,
+}
+
+struct Room<'a> {
+    capacity: usize,
+    settings: &'a Settings,
+}
+
+impl Policy for Room<'_> {
+    fn veto(&self, change: &Change) -> Option<Text> {
+        self.settings.is_protected(&change.key).then(|| "it is protected".into())
+    }
+
+    fn capacity(&self) -> usize {
+        self.capacity
+    }
+}
+
+impl Resource {
+    /// What a ledger says of this resource. One that was copied from another's volume says nothing.
+    pub fn own(&self, mut ledger: Ledger) -> Ledger {
+        let identity = Some(Text::from(self.identity()));
+        if ledger.wrote.resource != identity {
+            ledger.wrote.tags.clear();
+            ledger.wrote.pending.clear();
+            ledger.wrote.resource = identity;
+        }
+        ledger
+    }
+}
+
+impl Step {
+    /// Plans against the resource's [own](Resource::own) ledger.
+    pub fn new(wanted: &Wanted, current: &Map, mut before: Ledger, settings: &Settings) -> Self {
+        let dialect = wanted.dialect;
+        let recorded = &mut before.wrote;
+        // Where case does not matter, the spelling that the resource already has is kept.
+        let spellings: BTreeMap<String, Text> = keys(&wanted.tags)
+            .chain(keys(current))
+            .map(|key| (dialect.identity(key), key.clone()))
+            .collect();
+        let spell = |key: &Text| spellings.get(&dialect.identity(key)).unwrap_or(key).clone();
+        recorded.tags = respelled(&recorded.tags, spell);
+        let (arrived, pending): (Vec<_>, Vec<_>) = respelled(&recorded.pending, spell)
+            .into_iter()
+            .partition(|(key, entry)| holds(current, key, entry));
+        recorded.pending = pending.into_iter().collect();
+        for (key, entry) in arrived {
+            recorded.tags.insert(key, entry);
+        }
+
+        let mut tags = respelled(&wanted.tags, spell);
+        for (key, want) in tags.iter_mut() {
+            // Another value under a key that Earmark wrote is drift, which is repaired.
+            if recorded.tags.contains_key(key) {
+                want.claim = Claim::Take;
+            }
+        }
+
+        // Room is shared out as if Earmark had written nothing yet, so that its own tags give way to
+        // those that outrank them, and the result does not depend on which label came first.
+        let room = Room { capacity: capacity(dialect, current), settings };
+        let mut others = current.clone();
+        others.retain(|key, _| {
+            settings.is_protected(key)
+                || !recorded.tags.get(key).is_some_and(|entry| holds(current, key, entry))
+        });
+        let mut held = plan::plan(&others, &Entries::new(), &tags, &room).held;
+        held.retain(|held| held.reason == Reason::NoRoom);
+        tags.retain(|key, _| !held.iter().any(|held| held.change.key == *key));
+
+        let plan = plan::plan(current, &recorded.tags, &tags, &room);
+        let notes =
+            wanted.notes.iter().cloned().chain(held.iter().chain(&plan.held).map(note)).collect();
+        Self { changes: plan.changes, notes, dialect, wanted: tags, before, planned: plan.entries }
+    }
+
+    /// The tags to remove, with the values that they must still have.
+    pub fn removals(&self) -> Map {
+        let removals = self.changes.iter().filter(|change| change.to.is_none());
+        removals.filter_map(|change| Some((change.key.clone(), change.from.clone()?))).collect()
+    }
+
+    /// The tags to set on a resource that now has `current`: all, unless a refused removal left less room.
+    pub fn additions(&self, current: &Map) -> Map {
+        let mut room = capacity(self.dialect, current).saturating_sub(current.len());
+        let mut sets: Vec<_> = self
+            .changes
+            .iter()
+            .filter_map(|change| Some((&change.key, change.to.as_ref()?)))
+            .collect();
+        sets.sort_by_key(|(key, _)| {
+            Reverse((self.wanted.get(*key).map(|want| want.priority), *key))
+        });
+        sets.retain(|(key, _)| {
+            current.contains_key(*key) || room.checked_sub(1).map(|left| room = left).is_some()
+        });
+        crate::map(sets)
+    }
+
+    /// Stops waiting for tags that an earlier call was to write, and that have not arrived.
+    pub fn abandon_pending(&mut self) {
+        self.before.wrote.pending.clear();
+    }
+
+    /// The ledger for a resource that has the tags `current`. What is planned and not there is pending.
+    pub fn ledger(&self, current: &Map) -> Ledger {
+        let mut ledger = self.before.clone();
+        let wrote = &mut ledger.wrote;
+        wrote
+            .tags
+            .retain(|key, entry| holds(current, key, entry) || self.planned.contains_key(key));
+        for (key, entry) in self.planned.iter() {
+            if holds(current, key, entry) {
+                wrote.pending.remove(key);
+                wrote.tags.insert(key.clone(), entry.clone());
+            } else if wrote.tags.get(key).is_none_or(|written| written.value != entry.value) {
+                wrote.pending.insert(key.clone(), entry.clone());
+            }
+        }
+        if wrote.tags.is_empty() && wrote.pending.is_empty() {
+            wrote.resource = None;
+        }
+        ledger
+    }
+
+    /// The changes that a resource with the tags `current` has seen.
+    pub fn done(&self, current: &Map) -> Vec<Change> {
+        self.changes
+            .iter()
+            .filter(|change| current.get(&change.key) == change.to.as_ref())
+            .cloned()
+            .collect()
+    }
+}
+
+fn keys<V>(map: &Map<V>) -> impl Iterator<Item = &Text> {
+    map.iter().map(|(key, _)| key)
+}
+
+fn respelled<V: Clone>(map: &Map<V>, spell: impl Fn(&Text) -> Text) -> Map<V> {
+    map.iter().map(|(key, value)| (spell(key), value.clone())).collect()
+}
+
+fn holds(tags: &Map, key: &str, entry: &Entry) -> bool {
+    tags.get(key) == Some(&entry.value)
+}
+
+fn capacity(dialect: Dialect, current: &Map) -> usize {
+    dialect.limit().saturating_add(keys(current).filter(|key| !dialect.counts(key)).count())
+}
+
+/// Tenants read this in an Event, so it does not give away someone else's value.
+fn note(Held { change, reason }: &Held) -> String {
+    let verb = if change.to.is_some() { "written" } else { "removed" };
+    format!("tag {} is not {verb}: {reason}", change.key)
+}

@@ -1,0 +1,169 @@
+use super::*;
+
+fn crowded(count: usize) -> Disk {
+    Disk { tags: crate::map((0..count).map(|n| (format!("other-{n}"), "x"))), ledger: None }
+}
+
+#[test]
+fn include_and_exclude_narrow_the_labels() {
+    let settings = settings(
+        json!({"provider": "aws", "volumes": {"include": ["app*"], "exclude": ["*/version"]}}),
+    );
+    let mut disk = Disk::default();
+    disk.follow(&json!({"app.io/name": "db", "app.io/version": "1", "tier": "gold"}), &settings);
+    assert_eq!(disk.json(), json!({"app.io-name": "db"}));
+}
+
+#[test]
+fn in_a_collision_fixed_tags_win_then_owner_labels_then_the_last_key() {
+    let settings = settings(json!({"provider": "gcp", "tags": {"Env": "fixed"}}));
+    let mut disk = Disk::default();
+    let labels = json!({"env": "label", TEAM: "owner", "ccloud_support-group": "apart", "ccloud/support.group": "later",
+                        "a.b": "first", "a/b": "last"});
+    let notes = disk.follow(&labels, &settings);
+    let expected = json!({"env": "fixed", "ccloud-support-group": "owner", "ccloud_support-group": "apart", "a-b": "last"});
+    assert_eq!(disk.json(), expected);
+    assert_eq!(notes.len(), 3);
+    assert!(
+        notes.contains(&"label a.b is skipped: label a/b also becomes the tag a-b".into()),
+        "{notes:?}"
+    );
+}
+
+#[test]
+fn protected_keys_are_checked_before_and_after_sanitising() {
+    for (provider, key) in [
+        ("aws", "Name"),
+        ("aws", "karpenter.sh/nodepool"),
+        ("aws", "ebs.csi.aws.com/cluster"),
+        ("aws", "backup-plan"),
+        ("gcp", "Goog.gke/volume"),
+        ("gcp", "managed.by/cnrm"),
+        ("azure", "kubernetes.io/created-for-pv-name"),
+        ("azure", "K8S-Azure-created-by"),
+        ("azure", "Backup-plan"),
+    ] {
+        let settings =
+            settings(json!({"provider": provider, "takeOver": true, "protected": ["backup-*"]}));
+        let mut disk = Disk::default();
+        assert_eq!(
+            disk.follow(&json!({key: "x"}), &settings),
+            [format!("label {key} is skipped: its key is protected")]
+        );
+        assert_eq!(disk, Disk::default());
+    }
+}
+
+#[test]
+fn a_tag_that_became_protected_is_not_removed() {
+    let mut disk = Disk::default();
+    disk.follow(&json!({"backup": "daily"}), &on("aws"));
+    disk.follow(&json!({}), &settings(json!({"provider": "aws", "protected": ["backup"]})));
+    assert_eq!(disk.json(), json!({"backup": "daily"}));
+}
+
+#[test]
+fn someone_elses_tag_yields_only_to_an_owner_label_a_fixed_tag_or_a_full_name() {
+    let theirs = Disk::with(&[
+        ("backup", "x"),
+        ("ccloud-support-group", "x"),
+        ("env", "x"),
+        ("tier", "x"),
+        ("same", "1"),
+    ]);
+    let labels = json!({"backup": "1", TEAM: "1", "tier": "1", "same": "1"});
+    let settings = settings(
+        json!({"provider": "aws", "tags": {"env": "1"}, "volumes": {"include": ["*", "tier"]}}),
+    );
+    let mut disk = theirs.clone();
+    assert_eq!(disk.follow(&labels, &settings), ["tag backup is not written: someone else set it"]);
+    assert_eq!(
+        disk.json(),
+        json!({"backup": "x", "ccloud-support-group": "1", "env": "1", "tier": "1", "same": "1"})
+    );
+    disk.follow(&json!({}), &on("aws"));
+    assert_eq!(disk.json(), json!({"backup": "x", "same": "1"}));
+
+    let mut disk = theirs;
+    disk.follow(&labels, &super::settings(json!({"provider": "aws", "takeOver": true})));
+    disk.follow(&json!({}), &on("aws"));
+    assert_eq!(disk.json(), json!({"env": "x"}));
+}
+
+#[test]
+fn drift_is_repaired_but_an_edited_tag_outlives_its_label() {
+    let mut disk = Disk::default();
+    disk.follow(&json!({"a": "1", "b": "1", "c": "1"}), &on("aws"));
+    disk.tags = crate::map([("a", "edited"), ("c", "edited")]);
+    disk.follow(&json!({"a": "1", "b": "1"}), &on("aws"));
+    assert_eq!(disk.json(), json!({"a": "1", "b": "1", "c": "edited"}));
+}
+
+#[test]
+fn azure_keys_are_one_tag_in_any_case() {
+    let mut disk = Disk::with(&[("BACKUP", "x"), ("CCloud-Support-Group", "old")]);
+    let notes = disk
+        .follow(&json!({"backup": "1", TEAM: "new", "Env": "first", "env": "last"}), &on("azure"));
+    assert_eq!(disk.json(), json!({"BACKUP": "x", "CCloud-Support-Group": "new", "env": "last"}));
+    assert_eq!(notes.len(), 2);
+    disk.tags = crate::map(disk.tags.iter().map(|(key, value)| (key.to_uppercase(), value)));
+    disk.follow(&json!({}), &on("azure"));
+    assert_eq!(disk.json(), json!({"BACKUP": "x"}));
+}
+
+#[test]
+fn without_room_earmarks_own_tags_give_way_in_order_and_others_stay() {
+    for (provider, limit) in [("aws", 50), ("azure", 50), ("gcp", 64)] {
+        let mut disk = crowded(limit - 2);
+        disk.follow(&json!({"y": "1", "z": "1"}), &on(provider));
+        let notes = disk.follow(&json!({"y": "1", "z": "1", TEAM: "1"}), &on(provider));
+        assert_eq!(notes, ["tag y is not written: there is no room for it"]);
+        assert_eq!(disk.tags.len(), limit);
+        disk.tags.retain(|key, _| !key.starts_with("other-"));
+        assert_eq!(disk.json(), json!({"z": "1", "ccloud-support-group": "1"}));
+    }
+}
+
+#[test]
+fn the_tags_of_aws_itself_take_no_room() {
+    let mut disk = crowded(49);
+    disk.tags.insert("aws:backup:source".into(), "x".into());
+    assert!(disk.follow(&json!({"a": "1"}), &on("aws")).is_empty());
+    assert_eq!(disk.tags.len(), 51);
+}
+
+#[test]
+fn after_a_refused_removal_only_what_still_fits_is_added_and_the_tag_stays_recorded() {
+    let mut disk = crowded(48);
+    disk.follow(&json!({"old": "1"}), &on("aws"));
+    let step = disk.step(&json!({"z": "1", TEAM: "1"}), &on("aws"));
+    assert_eq!(json!(step.additions(&disk.tags)), json!({"ccloud-support-group": "1"}));
+    assert!(step.ledger(&disk.tags).wrote.tags.contains_key("old"));
+}
+
+#[test]
+fn a_pending_tag_is_remembered_until_it_arrives_or_is_abandoned() {
+    let mut disk = Disk::default();
+    disk.ledger = disk.step(&json!({"a": "1"}), &on("aws")).ledger(&disk.tags).encode();
+    let recorded =
+        r#"{"v":1,"wrote":{"pending":{"a":{"source":"label a","value":"1"}},"resource":"vol-1"}}"#;
+    assert_eq!(disk.ledger.as_deref(), Some(recorded));
+
+    let mut step = disk.step(&json!({}), &on("aws"));
+    assert_eq!(step.ledger(&disk.tags).encode(), disk.ledger);
+    step.abandon_pending();
+    assert_eq!(step.ledger(&disk.tags).encode(), None);
+
+    disk.tags = crate::map([("a", "1")]);
+    disk.follow(&json!({}), &on("aws"));
+    assert_eq!(disk, Disk::default());
+}
+
+#[test]
+fn a_ledger_that_names_another_disk_removes_nothing() {
+    let mut disk = Disk::default();
+    disk.follow(&json!({"a": "1"}), &on("aws"));
+    disk.ledger = disk.ledger.map(|ledger| ledger.replace("vol-1", "vol-2").into());
+    disk.follow(&json!({}), &on("aws"));
+    assert_eq!(disk, Disk::with(&[("a", "1")]));
+}

@@ -1,0 +1,86 @@
+//! From labels to the tags that a resource should have.
+
+use std::collections::BTreeMap;
+
+use super::dialect::Dialect;
+use super::settings::{Filter, Settings};
+use crate::ledger::Entry;
+use crate::plan::{Claim, Want};
+use crate::{Map, Text};
+
+const LABEL: u8 = 0;
+const OWNER_LABEL: u8 = 1;
+const FIXED: u8 = 2;
+
+/// Sanitised tags, each with its source.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Wanted {
+    pub(super) dialect: Dialect,
+    pub(super) tags: Map<Want>,
+    /// The labels that become no tag, and why.
+    pub(super) notes: Vec<String>,
+}
+
+impl Wanted {
+    /// No tags: the way there takes back all that Earmark wrote.
+    pub fn nothing(settings: &Settings) -> Self {
+        Self {
+            dialect: Dialect::new(settings.provider(), false),
+            tags: Map::new(),
+            notes: Vec::new(),
+        }
+    }
+
+    pub(super) fn for_volume(labels: &Map, settings: &Settings) -> Self {
+        let dialect = Dialect::new(settings.provider(), settings.config.aws.keep_slash);
+        Self::new(labels, &settings.volumes, dialect, settings)
+    }
+
+    /// An instance that serves its tags as metadata refuses `/` in their keys.
+    pub(super) fn for_node(labels: &Map, settings: &Settings) -> Self {
+        Self::new(labels, &settings.nodes, Dialect::new(settings.provider(), false), settings)
+    }
+
+    fn new(labels: &Map, filter: &Filter, dialect: Dialect, settings: &Settings) -> Self {
+        let rank = |key: &str| {
+            if settings.owner_labels.iter().any(|owner| owner == key) { OWNER_LABEL } else { LABEL }
+        };
+        let labels = labels.iter().map(|(key, value)| (rank(key), key.as_str(), value.as_str()));
+        let fixed =
+            settings.config.tags.iter().map(|(key, value)| (FIXED, key.as_str(), value.as_str()));
+        let mut candidates: Vec<_> = labels.chain(fixed).collect();
+        candidates.sort_unstable();
+
+        let mut notes = Vec::new();
+        let mut winners = BTreeMap::<String, (Text, Want)>::new();
+        for (priority, key, value) in candidates.into_iter().rev() {
+            let source =
+                if priority == FIXED { format!("fixed tag {key}") } else { format!("label {key}") };
+            let tag = match settings.tag_key(dialect, key) {
+                Ok(tag) => tag,
+                Err(why) => {
+                    notes.push(format!("{source} is skipped: its key {why}"));
+                    continue;
+                }
+            };
+            let identity = dialect.identity(&tag);
+            if let Some((_, winner)) = winners.get(&identity) {
+                notes.push(format!(
+                    "{source} is skipped: {} also becomes the tag {tag}",
+                    winner.entry.source
+                ));
+                continue;
+            }
+            let takes = priority > LABEL || settings.config.take_over || filter.names(key);
+            let claim = if takes { Claim::Take } else { Claim::Fill };
+            winners.insert(
+                identity,
+                (
+                    tag.into(),
+                    Want { entry: Entry::new(dialect.value(value), source), claim, priority },
+                ),
+            );
+        }
+        Self { dialect, tags: winners.into_values().collect(), notes }
+    }
+}
