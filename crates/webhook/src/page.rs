@@ -14,7 +14,7 @@ pub enum Page {
     /// Metrics in the `OpenMetrics` text format.
     Metrics(String),
     /// Status 503, with the reason.
-    Unavailable(String),
+    Unavailable(&'static str),
     NotFound,
 }
 

@@ -1,0 +1,66 @@
+//! The configuration: defaults, then files, then the environment.
+//!
+//! ```text
+//! files ─▶ yaml ─┐
+//!                ├─▶ legacy ─▶ one Tree ─▶ typed ─▶ Config ─▶ compile ─▶ Settings
+//! environment ───┘   (the replaced tools' forms end here)
+//! ```
+
+mod command;
+pub mod encoding;
+mod legacy;
+mod sources;
+mod tree;
+mod typed;
+mod yaml;
+
+use earmark_core::{ConfigError, owner, tag};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use self::command::Command;
+pub use self::legacy::ServerDefaults;
+pub use self::sources::{ConfigArgs, Sources};
+
+/// Earmark's configuration. Every key is optional.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+#[schemars(title = "Earmark")]
+pub struct Config {
+    /// The most patches a second that `serve` sends to the API server.
+    #[schemars(range(min = 1))]
+    pub writes_per_second: u32,
+    /// Owner labels on every object.
+    pub owners: owner::Config,
+    /// Tags on cloud disks and instances.
+    pub cloud: tag::Config,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            writes_per_second: 50,
+            owners: owner::Config::default(),
+            cloud: tag::Config::default(),
+        }
+    }
+}
+
+/// The configuration, checked and ready for each job.
+pub struct Settings {
+    pub config: Config,
+    pub owners: owner::Settings,
+    pub cloud: tag::Settings,
+    pub server: ServerDefaults,
+}
+
+impl Config {
+    fn compile(self, server: ServerDefaults) -> Result<Settings, ConfigError> {
+        if self.writes_per_second == 0 {
+            return Err(ConfigError::new("writesPerSecond", "must be at least 1"));
+        }
+        let owners = self.owners.compile()?;
+        let cloud = self.cloud.compile(&[&owners.group, &owners.service])?;
+        Ok(Settings { config: self, owners, cloud, server })
+    }
+}

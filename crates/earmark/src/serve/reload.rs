@@ -1,0 +1,75 @@
+//! Follows the configuration's files.
+//!
+//! It reads them again and compares. That notices an edit in place, a rename and a ConfigMap's swap of symbolic
+//! links alike, on any file system.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use earmark_engine::{Component, Context};
+use jiff::Timestamp;
+use tokio::time::sleep;
+
+use super::jobs::Jobs;
+use crate::cli::{ConfigArgs, Usage};
+use crate::config::{Settings, Sources};
+
+const LOOK_EVERY: Duration = Duration::from_secs(1);
+/// A file that is being written in place is empty or cut short for a moment, and may be valid like that.
+const SETTLE: Duration = Duration::from_millis(250);
+
+pub async fn follow(
+    args: ConfigArgs,
+    sources: Sources,
+    at_start: Settings,
+    jobs: Arc<Jobs>,
+    context: Context,
+) {
+    let metrics = &context.metrics;
+    metrics.reload_successful.set(1);
+    metrics.reload_time.set(Timestamp::now().as_second());
+    if !args.paths().iter().all(|path| path.is_file()) {
+        // A pipe, as in `--config <(...)`, would be empty the second time.
+        tracing::info!("the configuration is not in regular files, and will not be reloaded");
+        return std::future::pending().await;
+    }
+    let mut seen = Ok(sources);
+    loop {
+        sleep(LOOK_EVERY).await;
+        let read = args.read();
+        if read == seen {
+            continue;
+        }
+        sleep(SETTLE).await;
+        if args.read() != read {
+            continue;
+        }
+        seen = read;
+        match seen.as_ref().map_err(Usage::new).and_then(Sources::settings) {
+            Ok(settings) => {
+                for key in needing_restart(&at_start, &settings) {
+                    tracing::warn!(key, "this change takes effect at the next restart");
+                }
+                jobs.reload(&settings);
+                metrics.reload_successful.set(1);
+                metrics.reload_time.set(Timestamp::now().as_second());
+                tracing::info!("reloaded the configuration");
+            }
+            Err(error) => {
+                metrics.reload_successful.set(0);
+                metrics.error(Component::Server, "ConfigurationInvalid");
+                tracing::error!("keeping the last good configuration: {error}");
+            }
+        }
+    }
+}
+
+fn needing_restart(at_start: &Settings, now: &Settings) -> impl Iterator<Item = &'static str> {
+    let (old, new) = (&at_start.config, &now.config);
+    let changes = [
+        ("writesPerSecond", old.writes_per_second != new.writes_per_second),
+        ("owners.enabled", old.owners.enabled != new.owners.enabled),
+        ("log or healthcheck", at_start.server != now.server),
+    ];
+    changes.into_iter().filter_map(|(key, changed)| changed.then_some(key))
+}

@@ -1,1 +1,0 @@
-//! Self-managed serving certificates.
