@@ -1,0 +1,70 @@
+//! A node's resolution, told in sentences.
+
+use super::{
+    Node, Rules, decide,
+    keep::Situation,
+    rule::{Field, Fit},
+};
+use crate::{
+    Text,
+    ledger::{self, Ledger},
+    plan::Change,
+    preview::Outline,
+};
+
+/// Each rule that was tried on `node`, which one got each key, and what is yet to be written.
+pub fn explain(rules: &Rules, node: &Node) -> Outline {
+    let ledger = Ledger::parse(node.annotations.get(ledger::NODE).map(Text::as_str));
+    let situation = Situation::new(rules, node, &ledger.clone().unwrap_or_default().wrote);
+    let resolution = &situation.resolution;
+    let decision = decide(rules, node);
+
+    let mut outline = Outline::new(format!("Node rules for {}", node.name));
+    outline.say(match resolution.pool {
+        Some((label, pool)) => format!("Its pool is {pool}, by the label {label}"),
+        None => "It has no pool: none of nodes.poolLabels is set".to_owned(),
+    });
+    if let Err(why) = ledger {
+        outline.say(format!("It is left alone, as {why}"));
+    }
+
+    let mut tried = Outline::new("Rules, the one that wins a conflict first");
+    let owning = rules.owning.iter().map(|rule| (&**rule, None));
+    for (rule, fit) in resolution.fits.iter().map(|(rule, fit)| (*rule, Some(*fit))).chain(owning) {
+        let verdict = match fit {
+            Some(Fit::Yes) => "applies",
+            Some(Fit::No(why)) => why,
+            None if rule.owns.is_some() => "removes the labels that it owns and no rule wants",
+            Some(Fit::Unknown) | None => "is invalid, so nothing is removed on its account",
+        };
+        let mut line = Outline::new(format!("{}: {verdict}", rule.id));
+        let here =
+            decision.findings.iter().filter(|(id, _)| *id == rule.id).map(|(_, finding)| finding);
+        rule.findings.iter().chain(here).for_each(|finding| line.say(&finding.message));
+        let skipped = resolution.skipped.iter().filter(|(skipped, _)| skipped.id == rule.id);
+        skipped.for_each(|(_, why)| line.say(why));
+        tried.children.push(line);
+    }
+    if tried.children.is_empty() {
+        outline.say("There are no rules");
+    }
+
+    let (mut wanted, mut pending) = (Outline::new("Wanted"), Outline::new("Pending"));
+    let changes = [&decision.labels, &decision.annotations, &decision.taints];
+    for (field, changes) in Field::ALL.into_iter().zip(changes) {
+        for (key, bid) in resolution.bids[field as usize].iter() {
+            wanted.say(format!("{field} {key}={}, from {}", bid.value, bid.rule.id));
+        }
+        for Change { key, to, source, .. } in changes {
+            pending.say(match to {
+                Some(value) => format!("set {field} {key}={value}"),
+                None => format!("remove {field} {key} ({source})"),
+            });
+        }
+    }
+    let mut kept = Outline::new("No longer wanted");
+    decision.notes.iter().for_each(|note| kept.say(note));
+    let sections = [tried, wanted, kept, pending];
+    outline.children.extend(sections.into_iter().filter(|section| !section.children.is_empty()));
+    outline
+}

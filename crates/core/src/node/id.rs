@@ -1,0 +1,87 @@
+//! The names of rules, which are also the sources in a node's ledger.
+
+use std::fmt;
+
+use crate::{Text, kind::Kind};
+
+/// Ends the source of a key whose rule went with its CRD. It is stored data.
+const ORPHANED: &str = " (CRD deleted)";
+
+/// The resources that describe node labels, in the order in which they win a conflict.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum RuleKind {
+    NodeLabelRule,
+    NodePoolLabelSet,
+    Labels,
+    OwnedLabels,
+}
+
+impl RuleKind {
+    pub const ALL: [Self; 4] =
+        [Self::NodeLabelRule, Self::NodePoolLabelSet, Self::Labels, Self::OwnedLabels];
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::NodeLabelRule => "NodeLabelRule",
+            Self::NodePoolLabelSet => "NodePoolLabelSet",
+            Self::Labels => "Labels",
+            Self::OwnedLabels => "OwnedLabels",
+        }
+    }
+
+    pub const fn group(self) -> &'static str {
+        match self {
+            Self::NodeLabelRule => "earmark.dev",
+            Self::NodePoolLabelSet => "labels.banzaicloud.io",
+            Self::Labels | Self::OwnedLabels => "node-labels.openshift.io",
+        }
+    }
+
+    pub fn of(kind: &Kind) -> Option<Self> {
+        Self::ALL.into_iter().find(|known| kind.group == known.group() && kind.name == known.name())
+    }
+}
+
+/// Sorts in the order in which rules of equal priority win a conflict.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RuleId {
+    pub kind: RuleKind,
+    /// Empty for a `NodeLabelRule`.
+    pub namespace: Text,
+    pub name: Text,
+}
+
+impl RuleId {
+    pub fn new(kind: RuleKind, namespace: &str, name: &str) -> Self {
+        let namespace = if kind == RuleKind::NodeLabelRule { "" } else { namespace };
+        Self { kind, namespace: namespace.into(), name: name.into() }
+    }
+
+    /// The rule that a source in the ledger names.
+    pub fn from_source(source: &str) -> Option<Self> {
+        let (kind, path) = source.trim_end_matches(ORPHANED).split_once(' ')?;
+        let kind = RuleKind::ALL.into_iter().find(|known| known.name() == kind)?;
+        let (namespace, name) = path.split_once('/').unwrap_or(("", path));
+        Some(Self::new(kind, namespace, name))
+    }
+
+    pub(super) fn source(&self) -> Text {
+        smol_str::format_smolstr!("{self}")
+    }
+
+    pub(super) fn orphaned_source(&self) -> Text {
+        smol_str::format_smolstr!("{self}{ORPHANED}")
+    }
+}
+
+pub(super) fn is_orphaned(source: &str) -> bool {
+    source.ends_with(ORPHANED)
+}
+
+/// `NodeLabelRule gpu`, or `Labels default/racks`.
+impl fmt::Display for RuleId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let slash = if self.namespace.is_empty() { "" } else { "/" };
+        write!(f, "{} {}{slash}{}", self.kind.name(), self.namespace, self.name)
+    }
+}

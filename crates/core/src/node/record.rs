@@ -1,0 +1,114 @@
+//! The little of a Node that rules read and write.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Map, Text, plan::Change, selector::or_default};
+
+/// Reads from a Node's JSON, and skips its status and `managedFields` without decoding them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(from = "Wire")]
+pub struct Node {
+    pub name: Text,
+    pub uid: Text,
+    pub resource_version: Text,
+    pub(super) labels: Map,
+    pub(super) annotations: Map,
+    pub(super) taints: Vec<Taint>,
+    /// A JSON patch must create a `spec` that is missing.
+    pub(super) has_spec: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Taint {
+    key: Text,
+    #[serde(deserialize_with = "or_default", skip_serializing_if = "Text::is_empty")]
+    value: Text,
+    effect: Text,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    time_added: Option<Text>,
+}
+
+impl Taint {
+    /// A node may have one taint for each key and effect.
+    fn identity(&self) -> Text {
+        smol_str::format_smolstr!("{}:{}", self.key, self.effect)
+    }
+}
+
+impl Node {
+    /// Whether it differs from `earlier` in anything that a rule reads or writes. A heartbeat does not.
+    pub fn differs_from(&self, earlier: &Self) -> bool {
+        self.uid != earlier.uid
+            || self.labels != earlier.labels
+            || self.annotations != earlier.annotations
+            || self.taints != earlier.taints
+    }
+
+    /// Whether a rule has left anything on it that is yet to be taken back.
+    pub fn has_ledger(&self) -> bool {
+        self.annotations.contains_key(crate::ledger::NODE)
+    }
+
+    /// The values of the taints by `key:effect`, as the planner and the ledger have them.
+    pub(super) fn taint_map(&self) -> Map {
+        self.taints.iter().map(|taint| (taint.identity(), taint.value.clone())).collect()
+    }
+
+    /// The whole list, since a patch cannot address one taint. The others keep their order and times.
+    pub(super) fn taints_after(&self, changes: &[Change]) -> Vec<Taint> {
+        let mut taints = self.taints.clone();
+        for Change { key: identity, to, .. } in changes {
+            let Some(value) = to.clone() else {
+                taints.retain(|taint| taint.identity() != *identity);
+                continue;
+            };
+            if let Some(taint) = taints.iter_mut().find(|taint| taint.identity() == *identity) {
+                taint.value = value;
+            } else if let Some((key, effect)) = identity.rsplit_once(':') {
+                taints.push(Taint {
+                    key: key.into(),
+                    value,
+                    effect: effect.into(),
+                    time_added: None,
+                });
+            }
+        }
+        taints
+    }
+}
+
+#[derive(Deserialize)]
+struct Wire {
+    metadata: Metadata,
+    spec: Option<Spec>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Metadata {
+    name: Text,
+    uid: Text,
+    resource_version: Text,
+    labels: Option<Map>,
+    annotations: Option<Map>,
+}
+
+#[derive(Deserialize)]
+struct Spec {
+    taints: Option<Vec<Taint>>,
+}
+
+impl From<Wire> for Node {
+    fn from(Wire { metadata, spec }: Wire) -> Self {
+        Self {
+            name: metadata.name,
+            uid: metadata.uid,
+            resource_version: metadata.resource_version,
+            labels: metadata.labels.unwrap_or_default(),
+            annotations: metadata.annotations.unwrap_or_default(),
+            has_spec: spec.is_some(),
+            taints: spec.and_then(|spec| spec.taints).unwrap_or_default(),
+        }
+    }
+}

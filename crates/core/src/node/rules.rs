@@ -1,0 +1,60 @@
+//! All rules, and how much is known of those that are not among them.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use super::{Rule, RuleId, RuleKind, Settings};
+
+/// How well the rules of one kind are known.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Listing {
+    /// There may be more of them.
+    #[default]
+    Unfinished,
+    Complete,
+    /// Its CRD is not installed, or is being deleted.
+    Absent,
+}
+
+#[derive(Clone, Debug)]
+pub struct Rules {
+    pub(super) settings: Arc<Settings>,
+    /// Those that set keys, the one that wins a conflict first.
+    pub(super) setting: Vec<Arc<Rule>>,
+    pub(super) owning: Vec<Arc<Rule>>,
+    listings: [Listing; 4],
+    /// Rules that went with their CRD, which may have been installed again since.
+    pub(super) orphaned: BTreeSet<RuleId>,
+}
+
+impl Rules {
+    pub fn new(
+        settings: Arc<Settings>,
+        rules: impl IntoIterator<Item = Arc<Rule>>,
+        listing: impl Fn(RuleKind) -> Listing,
+        orphaned: BTreeSet<RuleId>,
+    ) -> Self {
+        let mut rules: Vec<_> = rules.into_iter().collect();
+        rules.sort_by(|a, b| a.rank().cmp(&b.rank()));
+        let (owning, setting) =
+            rules.into_iter().partition(|rule| rule.id.kind == RuleKind::OwnedLabels);
+        Self { settings, setting, owning, listings: RuleKind::ALL.map(listing), orphaned }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.setting.is_empty() && self.owning.is_empty()
+    }
+
+    pub(super) fn listing(&self, kind: RuleKind) -> Listing {
+        self.listings[kind as usize]
+    }
+
+    pub(super) fn contains(&self, id: &RuleId) -> bool {
+        self.setting.iter().any(|rule| rule.id == *id)
+    }
+
+    /// The first rule that owns this label outright.
+    pub(super) fn owner(&self, key: &str) -> Option<&RuleId> {
+        let covers = |rule: &&Arc<Rule>| rule.owns.as_ref().is_some_and(|owns| owns.covers(key));
+        self.owning.iter().find(covers).map(|rule| &rule.id)
+    }
+}
