@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{Decision, Node, Rules, decide::decide_within, keys, rule::Field};
 use crate::{
-    Text, ledger,
+    ledger,
     patch::JsonPatch,
     plan::{self, Change},
 };
@@ -46,7 +46,7 @@ fn register(rules: &Rules, node: &Node) -> (Decision, Vec<Change>) {
         .retain(|key, _| records.contains(&key.as_str()) || !keys::LEDGERS.contains(&key.as_str()));
     // Records that say just what the rules want are those of an earlier invocation, or as good.
     let mut decision = decide(&bare);
-    let is_settled = decision.is_empty() && decision.notes.is_empty() && is_readable(node);
+    let is_settled = decision.is_empty() && decision.notes.is_empty() && node.ledger().is_ok();
     if !is_settled && records.iter().any(|key| bare.annotations.contains_key(*key)) {
         bare.annotations.retain(|key, _| !records.contains(&key.as_str()));
         decision = decide(&bare);
@@ -57,8 +57,4 @@ fn register(rules: &Rules, node: &Node) -> (Decision, Vec<Change>) {
     let changes =
         keys.filter_map(|key| Change::between(key, node.annotations.get(key), after.get(key)));
     (decision, changes.collect())
-}
-
-fn is_readable(node: &Node) -> bool {
-    ledger::Ledger::parse(node.annotations.get(ledger::NODE).map(Text::as_str)).is_ok()
 }

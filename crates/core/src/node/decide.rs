@@ -84,8 +84,7 @@ pub fn withdraw(settings: &Settings, node: &Node) -> Decision {
 }
 
 fn read_ledger(node: &Node) -> Result<Ledger, String> {
-    Ledger::parse(node.annotations.get(ledger::NODE).map(Text::as_str))
-        .map_err(|why| format!("the node is left alone, as {why}"))
+    node.ledger().map_err(|why| format!("the node is left alone, as {why}"))
 }
 
 fn has_room(node: &Node, decision: &Decision) -> bool {

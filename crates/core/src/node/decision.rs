@@ -1,5 +1,7 @@
 //! What is to be written on one node, in each form that it is needed in.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::{Fault, Finding, Node, RuleId, keep::Situation};
@@ -49,8 +51,8 @@ impl Decision {
     }
 
     /// The rules on whose account something changes.
-    pub fn causes(&self) -> impl Iterator<Item = RuleId> {
-        self.changes().filter_map(|change| RuleId::from_source(&change.source))
+    pub fn causes(&self) -> BTreeSet<RuleId> {
+        self.changes().filter_map(|change| RuleId::from_source(&change.source)).collect()
     }
 
     fn changes(&self) -> impl Iterator<Item = &Change> {

@@ -5,16 +5,11 @@ use super::{
     keep::Situation,
     rule::{Field, Fit},
 };
-use crate::{
-    Text,
-    ledger::{self, Ledger},
-    plan::Change,
-    preview::Outline,
-};
+use crate::{plan::Change, preview::Outline};
 
 /// Each rule that was tried on `node`, which one got each key, and what is yet to be written.
 pub fn explain(rules: &Rules, node: &Node) -> Outline {
-    let ledger = Ledger::parse(node.annotations.get(ledger::NODE).map(Text::as_str));
+    let ledger = node.ledger();
     let situation = Situation::new(rules, node, &ledger.clone().unwrap_or_default().wrote);
     let resolution = &situation.resolution;
     let decision = decide(rules, node);

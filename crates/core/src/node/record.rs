@@ -2,7 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Map, Text, plan::Change, selector::or_default};
+use super::RuleId;
+use crate::{
+    Map, Text,
+    ledger::{self, Ledger, TooNew},
+    plan::Change,
+    selector::or_default,
+};
 
 /// Reads from a Node's JSON, and skips its status and `managedFields` without decoding them.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -47,7 +53,17 @@ impl Node {
 
     /// Whether a rule has left anything on it that is yet to be taken back.
     pub fn has_ledger(&self) -> bool {
-        self.annotations.contains_key(crate::ledger::NODE)
+        self.annotations.contains_key(ledger::NODE)
+    }
+
+    /// The rules that its labels came from.
+    pub fn sources(&self) -> Vec<RuleId> {
+        let labels = self.ledger().unwrap_or_default().wrote.labels;
+        labels.values().filter_map(|entry| RuleId::from_source(&entry.source)).collect()
+    }
+
+    pub(super) fn ledger(&self) -> Result<Ledger, TooNew> {
+        Ledger::parse(self.annotations.get(ledger::NODE).map(Text::as_str))
     }
 
     /// The values of the taints by `key:effect`, as the planner and the ledger have them.

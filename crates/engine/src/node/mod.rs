@@ -1,1 +1,116 @@
 //! Node labels in a cluster.
+//!
+//! ```text
+//! every replica   rule objects ─▶ source ─▶ Catalog ─▶ Rules ─▶ admission
+//!                                              │         │
+//! the leader      Nodes ───────────────────────│──────▶ Fleet ─▶ queue ─▶ one patch for each node
+//!                                              ▼         │
+//!                            status, Events ◀─ report ◀──┘
+//! ```
+
+mod catalog;
+mod commands;
+mod fleet;
+mod object;
+mod reconciler;
+mod report;
+mod source;
+mod status;
+
+use std::{future::pending, pin::Pin, sync::Arc};
+
+pub use commands::{explain, preview, remove};
+use earmark_cluster::Resource;
+use earmark_core::node::{Node, RuleKind, Settings, admit};
+use earmark_webhook::{Handler, Operation, Request, Verdict};
+use futures::future::join_all;
+use tokio::{sync::watch, time::Instant};
+
+use self::catalog::Catalog;
+use crate::{Component, Context};
+
+const NODES: Resource = Resource::cluster("", "v1", "Node", "nodes");
+const BY: Component = Component::Nodes;
+
+pub struct Nodes {
+    context: Context,
+    catalog: Catalog,
+    enabled: watch::Sender<bool>,
+}
+
+impl Nodes {
+    pub fn new(context: Context, settings: Settings) -> Arc<Self> {
+        let enabled = watch::Sender::new(settings.enabled);
+        let catalog = Catalog::new(settings, context.namespace.clone());
+        Arc::new(Self { context, catalog, enabled })
+    }
+
+    /// Follows the rules, for ever.
+    pub async fn watch(&self) {
+        let follow = |kind| source::follow(&self.context, &self.catalog, kind);
+        loop {
+            self.while_enabled(join_all(RuleKind::ALL.map(follow))).await;
+            self.catalog.clear();
+        }
+    }
+
+    /// Returns when each kind of rule has been listed, has failed to be, or is not installed.
+    pub async fn ready(&self) {
+        tokio::select! {
+            () = self.catalog.tried() => {}
+            () = self.becomes_enabled(false) => {}
+        }
+    }
+
+    /// Keeps the nodes as the rules want them, for ever. Dropping the future stops all writes.
+    pub async fn reconcile(&self) {
+        loop {
+            self.while_enabled(reconciler::run(&self.context, &self.catalog)).await;
+        }
+    }
+
+    pub fn reload(&self, settings: Settings) {
+        let enabled = settings.enabled;
+        self.catalog.configure(settings);
+        self.enabled.send_replace(enabled);
+    }
+
+    /// Starts `work` when the job is enabled, and ends it when it no longer is.
+    async fn while_enabled(&self, work: impl Future) {
+        self.becomes_enabled(true).await;
+        tokio::select! {
+            _ = work => {}
+            () = self.becomes_enabled(false) => {}
+        }
+    }
+
+    async fn becomes_enabled(&self, wanted: bool) {
+        if self.enabled.subscribe().wait_for(|enabled| *enabled == wanted).await.is_err() {
+            pending::<()>().await;
+        }
+    }
+
+    fn patch_for(&self, request: &Request) -> Option<Vec<u8>> {
+        let is_new_node = request.operation == Operation::Create
+            && request.kind.group.is_empty()
+            && request.kind.kind == "Node"
+            && request.sub_resource.is_empty();
+        let object = request.object.filter(|_| is_new_node && *self.enabled.borrow())?;
+        let node: Node = serde_json::from_str(object.get()).ok()?;
+        // A name that is yet to be generated cannot be matched. The reconciler will see it.
+        if node.name.is_empty() {
+            return None;
+        }
+        admit(&self.catalog.rules(), &node, request.user_in_group("system:nodes"))
+    }
+}
+
+impl Handler for Nodes {
+    fn review<'a>(
+        &'a self,
+        request: &'a Request<'a>,
+        _deadline: Instant,
+    ) -> Pin<Box<dyn Future<Output = Verdict> + Send + 'a>> {
+        Box::pin(async { Verdict { patch: self.patch_for(request), ..Verdict::default() } })
+    }
+}
