@@ -7,7 +7,13 @@ use serde::Deserialize;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     #[error("{message} (HTTP {code})")]
-    Status { code: u16, message: String, retry_after: Option<Duration> },
+    Status {
+        code: u16,
+        message: String,
+        retry_after: Option<Duration>,
+        /// The token with which a list that has expired can go on.
+        go_on_with: Option<String>,
+    },
     #[error("the API server cannot be reached: {0}")]
     Transport(String),
     /// Says where the reply went wrong and never what it held.
@@ -22,13 +28,23 @@ impl Error {
         struct Status {
             code: Option<u16>,
             message: Option<String>,
+            metadata: Option<Position>,
+        }
+        #[derive(Deserialize)]
+        struct Position {
+            r#continue: Option<String>,
         }
         let status: Status = serde_json::from_slice(body).unwrap_or_default();
         let code = status.code.unwrap_or(code);
         let standard =
             || http::StatusCode::from_u16(code).ok().and_then(|code| code.canonical_reason());
         let message = status.message.unwrap_or_else(|| standard().unwrap_or("refused").to_owned());
-        Self::Status { code, message, retry_after }
+        Self::Status {
+            code,
+            message,
+            retry_after,
+            go_on_with: status.metadata.and_then(|position| position.r#continue),
+        }
     }
 
     pub(crate) fn transport(error: &dyn std::error::Error) -> Self {

@@ -69,12 +69,20 @@ impl Api {
 }
 
 impl Pages<'_> {
-    /// The next page. After an error the same page can be asked for again.
+    /// The next page. After an error the same page can be asked for again. If that error was a 410, the
+    /// rest of the list is of a later time than its start.
     pub async fn next(&mut self) -> Result<Option<Page>, Error> {
         let Some(token) = &self.token else { return Ok(None) };
         let url = self.query.url(&[("limit", &self.limit.to_string()), ("continue", token)]);
-        let body = self.api.read(&url, self.query.form.accept(true)).await?;
-        self.turn(&body).map(Some)
+        match self.api.read(&url, self.query.form.accept(true)).await {
+            Ok(body) => self.turn(&body).map(Some),
+            Err(error) => {
+                if let Error::Status { go_on_with: Some(token), .. } = &error {
+                    self.token = Some(token.clone());
+                }
+                Err(error)
+            }
+        }
     }
 
     /// Where a watch must start to miss nothing after this list.

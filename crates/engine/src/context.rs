@@ -25,7 +25,7 @@ pub struct Context {
     pub dry_run: bool,
     /// The namespace that Earmark runs in.
     pub namespace: Text,
-    writes: RateLimit,
+    writes: Option<RateLimit>,
     events: Events,
     reported: Arc<Mutex<HashSet<u64>>>,
 }
@@ -36,12 +36,17 @@ impl Context {
         Self {
             namespace: api.default_namespace().into(),
             events: Events::new(api.clone()),
-            writes: RateLimit::per_second(writes_per_second),
+            writes: Some(RateLimit::per_second(writes_per_second)),
             reported: Arc::default(),
             api,
             metrics,
             dry_run,
         }
+    }
+
+    #[must_use]
+    pub(crate) fn without_write_limit(&self) -> Self {
+        Self { writes: None, ..self.clone() }
     }
 
     /// Sends a merge patch within the write limit, and counts it. A dry run logs it and returns `None`.
@@ -59,7 +64,9 @@ impl Context {
             self.metrics.write(by, "dry_run");
             return Ok(None);
         }
-        self.writes.acquire().await;
+        if let Some(limit) = &self.writes {
+            limit.acquire().await;
+        }
         let result = self.api.patch(path, patch, reply).await;
         let outcome = match &result {
             Ok(_) => "written",

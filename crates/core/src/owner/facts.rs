@@ -59,7 +59,7 @@ pub enum Certainty {
 }
 
 pub trait Facts {
-    fn object(&self, wanted: &Wanted, certainty: Certainty) -> Fact<Arc<Record>>;
+    fn object(&self, wanted: &Wanted, certainty: Certainty) -> Fact<Record>;
     fn release(&self, id: &ReleaseId, certainty: Certainty) -> Fact<Arc<Release>>;
     fn hook(&self, object: &ObjectId, certainty: Certainty) -> Fact<ReleaseId>;
 }

@@ -10,7 +10,7 @@ use crate::{Text, kind::Kind};
 
 #[derive(Default)]
 pub struct Manifests {
-    objects: HashMap<Arc<ObjectId>, Arc<Record>>,
+    objects: HashMap<Arc<ObjectId>, Record>,
     releases: HashMap<ReleaseId, (u64, Fact<Arc<Release>>)>,
     /// The release that the manifests were rendered for, whose hooks are therefore among them.
     pub rendered_for: Option<ReleaseId>,
@@ -24,12 +24,10 @@ impl Manifests {
         kind: &Kind,
         namespace: &str,
         json: &str,
-    ) -> serde_json::Result<Arc<Record>> {
-        let record = Arc::new(
-            settings
-                .project(Origin { kind, namespace: Some(namespace), whole: true }, json)?
-                .record,
-        );
+    ) -> serde_json::Result<Record> {
+        let record = settings
+            .project(Origin { kind, namespace: Some(namespace), whole: true }, json)?
+            .record;
         if let Some(Revision { release, number }) =
             Revision::of(&record.id.name).filter(|_| record.marks.internal)
         {
@@ -39,7 +37,7 @@ impl Manifests {
                     .insert(id, (number, Release::decode(settings, json.as_bytes()).into()));
             }
         }
-        self.objects.insert(Arc::clone(&record.id), Arc::clone(&record));
+        self.objects.insert(Arc::clone(&record.id), record.clone());
         Ok(record)
     }
 
@@ -50,7 +48,7 @@ impl Manifests {
 }
 
 impl Facts for Manifests {
-    fn object(&self, wanted: &Wanted, _: Certainty) -> Fact<Arc<Record>> {
+    fn object(&self, wanted: &Wanted, _: Certainty) -> Fact<Record> {
         let cluster_scoped =
             || self.objects.get(&ObjectId { namespace: Text::default(), ..wanted.id.clone() });
         let record = self

@@ -49,6 +49,7 @@ impl Uid {
     }
 }
 
+/// Cheap to clone.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Record {
     pub id: Arc<ObjectId>,

@@ -109,10 +109,12 @@ impl Release {
         }
     }
 
-    /// The release that these values would make.
-    pub fn from_values(settings: &Settings, values: &serde_json::Value) -> Self {
-        let [group, service] = Pick(paths(settings)).deserialize(values).unwrap_or_default();
-        Self { group, service, hooks: Vec::new() }
+    /// The release that these values files would make, of which a later one overrides an earlier.
+    pub fn from_values(settings: &Settings, files: &[serde_json::Value]) -> Self {
+        files.iter().fold(Self::default(), |earlier, values| {
+            let [group, service] = Pick(paths(settings)).deserialize(values).unwrap_or_default();
+            Self { group: group.or(earlier.group), service: service.or(earlier.service), ..earlier }
+        })
     }
 
     /// Whether `object` is one of the hooks of this release, which is in `namespace`.

@@ -90,9 +90,14 @@ impl Subject<'_> {
         } else if let Some(ours) = self.standing.ours.get(key).cloned() {
             // It outlives its source, but not a change of group: by a source, or by a person's hand.
             let ledger = self.object.marks.ledger.as_ref();
-            let was_taken_over = self.standing.by_hand.contains_key(group_key) && ledger.is_ok_and(|ledger| ledger.wrote.labels.contains_key(group_key));
+            let was_taken_over = self.standing.by_hand.contains_key(group_key)
+                && ledger.is_ok_and(|ledger| ledger.wrote.labels.contains_key(group_key));
             let ranks_as_high = |offer: Offer| offer.source as u8 <= ours.rank.unwrap_or(u8::MAX);
-            if !was_taken_over && !self.best_offer(resolver, |values| values.contains_key(group_key))?.is_some_and(ranks_as_high) {
+            if !was_taken_over
+                && !self
+                    .best_offer(resolver, |values| values.contains_key(group_key))?
+                    .is_some_and(ranks_as_high)
+            {
                 owner.insert(key.clone(), ours);
             }
         }

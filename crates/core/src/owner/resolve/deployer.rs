@@ -3,8 +3,6 @@
 //! They count only with labels that someone set there. Otherwise every application would inherit
 //! the platform team from the `argocd` namespace, or from the Kustomization that bootstraps the rest.
 
-use std::sync::Arc;
-
 use super::{
     Resolver, Resolving,
     source::{Source, Subject},
@@ -75,7 +73,7 @@ impl Subject<'_> {
         source: Source,
         datasource: &'static str,
         id: &ObjectId,
-        fact: Fact<Arc<Record>>,
+        fact: Fact<Record>,
     ) -> Resolving<()> {
         let Some(record) = self.present(id, fact) else { return Ok(()) };
         let has_labels =

@@ -168,12 +168,12 @@ impl<'a> Resolver<'a> {
         if is_new { Certainty::Confirmed } else { Certainty::Watched }
     }
 
-    fn object(&mut self, wanted: Wanted, certainty: Certainty) -> Resolving<Fact<Arc<Record>>> {
+    fn object(&mut self, wanted: Wanted, certainty: Certainty) -> Resolving<Fact<Record>> {
         let fact = self.facts.object(&wanted, certainty);
         self.read(Need::Object(wanted), fact)
     }
 
-    fn namespace_of(&mut self, object: &Record) -> Resolving<Fact<Arc<Record>>> {
+    fn namespace_of(&mut self, object: &Record) -> Resolving<Fact<Record>> {
         let id = ObjectId::new(known::NAMESPACE, "", object.id.namespace.clone());
         self.object(Wanted { id, uid: None, whole: false }, Certainty::Confirmed)
     }

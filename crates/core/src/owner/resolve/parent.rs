@@ -1,7 +1,5 @@
 //! The parent as a source.
 
-use std::sync::Arc;
-
 use super::{
     Resolver, Resolving, Standing,
     source::{Offer, Source, Subject},
@@ -21,7 +19,7 @@ pub(super) enum Parent {
     /// It is named and cannot be followed, for this reason.
     Gone(String),
     Unknown(String),
-    Found(Arc<Record>, Box<Standing>),
+    Found(Record, Box<Standing>),
 }
 
 impl Subject<'_> {

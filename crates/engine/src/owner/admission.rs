@@ -1,0 +1,83 @@
+//! `/mutate-generic`.
+
+use std::{pin::Pin, sync::Arc};
+
+use earmark_core::{
+    FIELD_MANAGER,
+    kind::Kind,
+    owner::{Admission, Origin, known},
+};
+use earmark_webhook::{Handler, Operation, Request, Verdict};
+use serde_json::value::RawValue;
+use tokio::time::Instant;
+
+use super::{Owners, driver::Patience, world::World};
+use crate::Component;
+
+impl Handler for Owners {
+    fn review<'a>(
+        &'a self,
+        request: &'a Request<'a>,
+        deadline: Instant,
+    ) -> Pin<Box<dyn Future<Output = Verdict> + Send + 'a>> {
+        Box::pin(async move {
+            let world = Arc::clone(&self.world.borrow());
+            let Admission { patch, warnings, problems } =
+                world.admit(request, deadline).await.unwrap_or_default();
+            world.report(&problems);
+            Verdict { patch, warnings }
+        })
+    }
+}
+
+impl World {
+    async fn admit(
+        self: &Arc<Self>,
+        request: &Request<'_>,
+        deadline: Instant,
+    ) -> Option<Admission> {
+        let settings = self.settings.load_full();
+        let kind = Kind::new(&request.kind.group, &request.kind.kind);
+        if !request.sub_resource.is_empty() || settings.skips_kind(&kind).is_some() {
+            return None;
+        }
+        // A request about a namespace has that namespace as its own.
+        let namespace = if kind == known::NAMESPACE { "" } else { &request.namespace };
+        let project = |object: Option<&RawValue>| {
+            let projection = settings.project(
+                Origin { kind: &kind, namespace: Some(namespace), whole: true },
+                object?.get(),
+            );
+            // The error may quote the object, which may be a Secret.
+            projection
+                .map_err(|_| {
+                    self.context.report(
+                        Component::Owners,
+                        "UnreadableObject",
+                        "an object was admitted unread",
+                    )
+                })
+                .ok()
+        };
+        let patience = Patience::Until(deadline);
+        let driven = match request.operation {
+            Operation::Create => {
+                let new = project(request.object)?;
+                let (group, version) = (&request.kind.group, &request.kind.version);
+                let api_version = if group.is_empty() {
+                    version.clone()
+                } else {
+                    format!("{group}/{version}").into()
+                };
+                self.drive(patience, |view| settings.admit_create(view, &new, &api_version)).await
+            }
+            // Earmark's own patches are meant as they are.
+            Operation::Update if request.field_manager() != FIELD_MANAGER => {
+                let (old, new) = (project(request.old_object)?, project(request.object)?);
+                self.drive(patience, |view| settings.admit_update(view, &old.record, &new)).await
+            }
+            _ => return None,
+        };
+        Some(driven.value)
+    }
+}
