@@ -14,7 +14,7 @@ mod tree;
 mod typed;
 mod yaml;
 
-use earmark_core::{ConfigError, owner, tag};
+use earmark_core::{ConfigError, node, owner, tag};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -32,6 +32,8 @@ pub struct Config {
     pub writes_per_second: u32,
     /// Owner labels on every object.
     pub owners: owner::Config,
+    /// Labels, annotations and taints on nodes.
+    pub nodes: node::Config,
     /// Tags on cloud disks and instances.
     pub cloud: tag::Config,
 }
@@ -41,6 +43,7 @@ impl Default for Config {
         Self {
             writes_per_second: 50,
             owners: owner::Config::default(),
+            nodes: node::Config::default(),
             cloud: tag::Config::default(),
         }
     }
@@ -50,6 +53,7 @@ impl Default for Config {
 pub struct Settings {
     pub config: Config,
     pub owners: owner::Settings,
+    pub nodes: node::Settings,
     pub cloud: tag::Settings,
     pub server: ServerDefaults,
 }
@@ -60,7 +64,8 @@ impl Config {
             return Err(ConfigError::new("writesPerSecond", "must be at least 1"));
         }
         let owners = self.owners.compile()?;
+        let nodes = self.nodes.compile()?;
         let cloud = self.cloud.compile(&[&owners.group, &owners.service])?;
-        Ok(Settings { config: self, owners, cloud, server })
+        Ok(Settings { config: self, owners, nodes, cloud, server })
     }
 }

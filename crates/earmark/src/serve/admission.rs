@@ -48,7 +48,7 @@ pub fn start(
 fn route(
     path: &'static str,
     job: Component,
-    handler: Option<Arc<dyn Handler>>,
+    handler: Option<Arc<impl Handler>>,
     context: &Context,
 ) -> Route {
     let metrics = context.metrics.clone();
@@ -64,9 +64,9 @@ fn route(
 }
 
 /// Logs a handler's verdict, and allows the write as it is.
-struct DryRun(Arc<dyn Handler>);
+struct DryRun<H>(Arc<H>);
 
-impl Handler for DryRun {
+impl<H: Handler> Handler for DryRun<H> {
     fn review<'a>(
         &'a self,
         request: &'a Request<'a>,

@@ -69,6 +69,7 @@ fn needing_restart(at_start: &Settings, now: &Settings) -> impl Iterator<Item = 
     let changes = [
         ("writesPerSecond", old.writes_per_second != new.writes_per_second),
         ("owners.enabled", old.owners.enabled != new.owners.enabled),
+        ("nodes.enabled", old.nodes.enabled != new.nodes.enabled),
         ("log or healthcheck", at_start.server != now.server),
     ];
     changes.into_iter().filter_map(|(key, changed)| changed.then_some(key))

@@ -96,14 +96,6 @@ impl Catalog {
         });
     }
 
-    /// Forgets everything, as nothing is watched any more.
-    pub fn clear(&self) {
-        self.tried.send_replace([false; 4]);
-        self.change(|state| {
-            *state = State::empty(state.settings.clone(), state.own_namespace.clone())
-        });
-    }
-
     /// Starts a list. Until it ends, the objects that it brings are published only along with other changes.
     pub fn start_list(&self, kind: RuleKind, listing: Listing) {
         self.change(|state| {

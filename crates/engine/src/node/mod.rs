@@ -17,14 +17,14 @@ mod report;
 mod source;
 mod status;
 
-use std::{future::pending, pin::Pin, sync::Arc};
+use std::{pin::Pin, sync::Arc};
 
 pub use commands::{explain, preview, remove};
 use earmark_cluster::Resource;
 use earmark_core::node::{Node, RuleKind, Settings, admit};
 use earmark_webhook::{Handler, Operation, Request, Verdict};
 use futures::future::join_all;
-use tokio::{sync::watch, time::Instant};
+use tokio::time::Instant;
 
 use self::catalog::Catalog;
 use crate::{Component, Context};
@@ -35,59 +35,32 @@ const BY: Component = Component::Nodes;
 pub struct Nodes {
     context: Context,
     catalog: Catalog,
-    enabled: watch::Sender<bool>,
 }
 
 impl Nodes {
     pub fn new(context: Context, settings: Settings) -> Arc<Self> {
-        let enabled = watch::Sender::new(settings.enabled);
         let catalog = Catalog::new(settings, context.namespace.clone());
-        Arc::new(Self { context, catalog, enabled })
+        Arc::new(Self { context, catalog })
     }
 
     /// Follows the rules, for ever.
     pub async fn watch(&self) {
-        let follow = |kind| source::follow(&self.context, &self.catalog, kind);
-        loop {
-            self.while_enabled(join_all(RuleKind::ALL.map(follow))).await;
-            self.catalog.clear();
-        }
+        join_all(RuleKind::ALL.map(|kind| source::follow(&self.context, &self.catalog, kind)))
+            .await;
     }
 
     /// Returns when each kind of rule has been listed, has failed to be, or is not installed.
     pub async fn ready(&self) {
-        tokio::select! {
-            () = self.catalog.tried() => {}
-            () = self.becomes_enabled(false) => {}
-        }
+        self.catalog.tried().await;
     }
 
     /// Keeps the nodes as the rules want them, for ever. Dropping the future stops all writes.
     pub async fn reconcile(&self) {
-        loop {
-            self.while_enabled(reconciler::run(&self.context, &self.catalog)).await;
-        }
+        reconciler::run(&self.context, &self.catalog).await;
     }
 
     pub fn reload(&self, settings: Settings) {
-        let enabled = settings.enabled;
         self.catalog.configure(settings);
-        self.enabled.send_replace(enabled);
-    }
-
-    /// Starts `work` when the job is enabled, and ends it when it no longer is.
-    async fn while_enabled(&self, work: impl Future) {
-        self.becomes_enabled(true).await;
-        tokio::select! {
-            _ = work => {}
-            () = self.becomes_enabled(false) => {}
-        }
-    }
-
-    async fn becomes_enabled(&self, wanted: bool) {
-        if self.enabled.subscribe().wait_for(|enabled| *enabled == wanted).await.is_err() {
-            pending::<()>().await;
-        }
     }
 
     fn patch_for(&self, request: &Request) -> Option<Vec<u8>> {
@@ -95,7 +68,7 @@ impl Nodes {
             && request.kind.group.is_empty()
             && request.kind.kind == "Node"
             && request.sub_resource.is_empty();
-        let object = request.object.filter(|_| is_new_node && *self.enabled.borrow())?;
+        let object = request.object.filter(|_| is_new_node)?;
         let node: Node = serde_json::from_str(object.get()).ok()?;
         // A name that is yet to be generated cannot be matched. The reconciler will see it.
         if node.name.is_empty() {
