@@ -23,7 +23,7 @@ pub const OWN_BYTES: usize = 64 << 10;
 /// Body bytes that all connections share for larger reviews.
 pub const SHARED_BYTES: usize = 32 << 20;
 /// A body that has held shared bytes for this long without arriving gives way to one that needs them.
-pub const STALL: Duration = Duration::from_millis(500);
+pub const STALL: Duration = Duration::from_millis(250);
 
 /// The API server's own limit for an object, plus the review around it.
 pub const NESTING: usize = 10_000 + 2;

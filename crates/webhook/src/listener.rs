@@ -105,7 +105,7 @@ impl<S: Site> Listener<S> {
         drop(socket);
         this.closing.cancel();
         tasks.close();
-        _ = timeout(limit::DEADLINE * 2, tasks.wait()).await;
+        _ = timeout(limit::PATIENCE + limit::DEADLINE, tasks.wait()).await;
         peers.close_all();
     }
 

@@ -9,7 +9,7 @@ use crate::cli::Usage;
 
 /// Several times what any configuration needs. Together they bound the stack, and what aliases can expand to.
 const DEEPEST: usize = 32;
-const MOST_VALUES: usize = 500_000;
+const MOST_VALUES: usize = 200_000;
 
 /// The documents in `text`. `place` names a line of it in errors.
 pub fn documents(text: &str, place: &dyn Fn(usize) -> String) -> Result<Vec<Tree>, Usage> {
