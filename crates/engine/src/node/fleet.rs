@@ -51,6 +51,12 @@ impl Fleet {
     /// Stores a node, and says whether it needs to be assessed. After a heartbeat it does not.
     pub fn put(&mut self, node: Node) -> bool {
         let member = self.members.entry(node.name.clone()).or_default();
+        // The reply to a patch runs ahead of the watch. A list is always right, even after a restore of etcd.
+        let version = |node: &Node| node.resource_version.parse::<u64>().ok();
+        let versions = version(&node).zip(version(&member.node));
+        if !member.is_missing && versions.is_some_and(|(new, stored)| new < stored) {
+            return false;
+        }
         let is_changed = node.differs_from(&member.node);
         member.node = Arc::new(node);
         member.is_missing = false;
@@ -102,5 +108,47 @@ impl Fleet {
             }
         }
         tallies
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn node(name: &str, version: &str, team: &str) -> Node {
+        let metadata =
+            json!({"name": name, "uid": "1", "resourceVersion": version, "labels": {"team": team}});
+        serde_json::from_value(json!({"metadata": metadata, "status": {"phase": version}})).unwrap()
+    }
+
+    #[test]
+    fn a_heartbeat_only_moves_the_guard_of_the_next_patch() {
+        let mut fleet = Fleet::default();
+        assert!(fleet.put(node("n", "1", "a")));
+        assert!(!fleet.put(node("n", "2", "a")));
+        assert_eq!(fleet.get("n").unwrap().resource_version, "2");
+        assert!(fleet.put(node("n", "3", "b")));
+    }
+
+    #[test]
+    fn an_older_version_replaces_a_newer_only_in_a_list() {
+        let mut fleet = Fleet::default();
+        fleet.put(node("n", "10", "a"));
+        assert!(!fleet.put(node("n", "9", "b")));
+        fleet.start_list();
+        assert!(fleet.put(node("n", "9", "b")));
+    }
+
+    #[test]
+    fn a_new_list_drops_the_nodes_that_it_lacks() {
+        let mut fleet = Fleet::default();
+        fleet.put(node("gone", "1", "a"));
+        fleet.put(node("kept", "1", "a"));
+        fleet.start_list();
+        fleet.put(node("kept", "1", "a"));
+        fleet.end_list();
+        assert_eq!(fleet.names(), ["kept"]);
     }
 }
