@@ -33,7 +33,9 @@ fn kinds_are_picked_up_when_they_appear_and_deleting_their_crds_removes_nothing(
         || cluster.labels("n") == all && taints(&cluster.node("n")) == ["t=:NoSchedule"];
     stays_true("the node keeps everything", is_intact, || {
         let kinds = [NodePoolLabelSet, Labels, NodeLabelRule];
-        kinds.into_iter().for_each(|kind| cluster.uninstall(kind));
+        for kind in kinds {
+            cluster.uninstall(kind);
+        }
         wait_until("the ledger says why they stay", || {
             cluster.node("n")["metadata"]["annotations"][LEDGER]
                 .as_str()
