@@ -64,6 +64,10 @@ fn read(path: &Path) -> Result<String, String> {
 pub struct Sources(Vec<(PathBuf, String)>);
 
 impl Sources {
+    pub fn blank_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.0.iter().filter(|(_, text)| text.trim().is_empty()).map(|(path, _)| path)
+    }
+
     pub fn settings(&self) -> Result<Settings, Usage> {
         let mut layers = Layers::for_program(Program::current());
         for (path, text) in &self.0 {

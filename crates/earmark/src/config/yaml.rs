@@ -13,6 +13,14 @@ const MOST_VALUES: usize = 200_000;
 
 /// The documents in `text`. `place` names a line of it in errors.
 pub fn documents(text: &str, place: &dyn Fn(usize) -> String) -> Result<Vec<Tree>, Usage> {
+    // Text from a web page has these, and the parser would blame a later line or take one as part of a key.
+    let is_spoilt = |line: &str| {
+        line.split(['#', '"', '\'']).next().is_some_and(|code| code.contains('\u{A0}'))
+    };
+    if let Some(line) = text.lines().position(is_spoilt) {
+        let origin = Origin { place: place(line + 1), key: String::new() };
+        return Err(origin.error("this line has a no-break space; make it a plain one"));
+    }
     let mut reader = Reader {
         events: &mut Parser::new_from_str(text),
         place,
@@ -161,5 +169,58 @@ impl<'text> Reader<'_, 'text> {
             entries.extend(inherited.into_iter().filter(|(key, _)| seen.insert(key.clone())));
         }
         Ok(Value::Map(entries))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::config::Config;
+
+    const PIECES: [&str; 24] = [
+        "owners",
+        "rules",
+        "supportGroup",
+        "aliases",
+        "é",
+        "1",
+        ": ",
+        ":",
+        "\n",
+        "\n  ",
+        "- ",
+        "[",
+        "]",
+        "{",
+        "}",
+        ",",
+        "&a ",
+        "*a ",
+        "<<",
+        "? ",
+        "\"",
+        "!!str ",
+        "\n---\n",
+        "|",
+    ];
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 2000,
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn any_text_is_read_or_refused_with_its_place(pieces in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..16)) {
+            let documents = documents(&pieces.concat(), &|line| format!("file:{line}"));
+            let configs = documents.and_then(|trees| trees.iter().map(Tree::typed).collect::<Result<Vec<Config>, _>>());
+            if let Err(error) = configs {
+                prop_assert!(error.to_string().starts_with("file:"), "{error}");
+            }
+        }
     }
 }

@@ -3,6 +3,7 @@
 //! It reads them again and compares. That notices an edit in place, a rename and a ConfigMap's swap of symbolic
 //! links alike, on any file system.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -33,6 +34,7 @@ pub async fn follow(
         tracing::info!("the configuration is not in regular files, and will not be reloaded");
         return std::future::pending().await;
     }
+    let blank_at_start: Vec<_> = sources.blank_files().cloned().collect();
     let mut seen = Ok(sources);
     loop {
         sleep(LOOK_EVERY).await;
@@ -45,7 +47,11 @@ pub async fn follow(
             continue;
         }
         seen = read;
-        match seen.as_ref().map_err(Usage::new).and_then(Sources::settings) {
+        match seen
+            .as_ref()
+            .map_err(Usage::new)
+            .and_then(|sources| settings(sources, &blank_at_start))
+        {
             Ok(settings) => {
                 for key in needing_restart(&at_start, &settings) {
                     tracing::warn!(key, "this change takes effect at the next restart");
@@ -61,6 +67,17 @@ pub async fn follow(
                 tracing::error!("keeping the last good configuration: {error}");
             }
         }
+    }
+}
+
+/// A file that has become empty is far more likely a failed write than a wish to relabel the cluster by the defaults.
+fn settings(sources: &Sources, blank_at_start: &[PathBuf]) -> Result<Settings, Usage> {
+    match sources.blank_files().find(|path| !blank_at_start.contains(path)) {
+        Some(path) => Err(Usage::new(format!(
+            "{} has become empty; write {{}} in it to mean the defaults",
+            path.display()
+        ))),
+        None => sources.settings(),
     }
 }
 

@@ -131,3 +131,19 @@ fn the_schema_describes_every_key_and_allows_no_other() {
     let schema = Files::new(&[""]).earmark("config schema").json();
     check(&schema, &schema, &effective(&[], &[]));
 }
+
+#[test]
+fn the_manual_lists_every_key_and_its_example_is_valid() {
+    fn check(path: &str, value: &Value, manual: &str) {
+        match value.as_object().filter(|keys| !keys.is_empty()) {
+            Some(keys) => {
+                keys.iter().for_each(|(key, value)| check(&format!("{path}.{key}"), value, manual))
+            }
+            None => assert!(manual.contains(&format!("`{}`", &path[1..])), "{path}"),
+        }
+    }
+    let manual = include_str!("../../../../docs/configuration.md");
+    check("", &effective(&[], &[]), manual);
+    let example = manual.split("```yaml").nth(1).unwrap().split("```").next().unwrap();
+    assert_eq!(effective(&[example], &[])["owners"]["labels"]["group"], "example.com/team");
+}

@@ -39,6 +39,7 @@ fn a_mistake_is_named_by_its_file_line_and_key() {
         ("cloud:\n  tags:\n    a:", "1.yaml:3: cloud.tags.a: expected text, but there is no value"),
         ("---\n---\nwritesPerSecond: 0", "1.yaml:3: writesPerSecond: must be at least 1"),
         ("writesPerSecond: -1", "1.yaml:1: writesPerSecond: expected a positive whole number"),
+        ("# a\u{a0}b\nowners:\u{a0}{}\nnodes: {}", "1.yaml:2: this line has a no-break space"),
         ("- a", "1.yaml:1: expected keys with values, not a list"),
         ("owners:\n  groups: [a\nnodes: {}", "1.yaml:3: invalid YAML at column "),
     ] {

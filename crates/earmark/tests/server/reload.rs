@@ -36,6 +36,8 @@ fn a_config_maps_swap_is_followed_and_a_bad_one_keeps_the_last_good_configuratio
         ("green".into(), 0, Some(200))
     );
 
+    fs::write(&file, "").unwrap();
+    wait_until("the empty file is logged", || earmark.logs().contains("has become empty"));
     fs::remove_dir_all(volume.path().join("..3")).unwrap();
     wait_until("the missing file is logged", || {
         earmark.logs().contains("cannot read the configuration")

@@ -14,7 +14,7 @@ const SECTIONS: [(&str, &[&str]); 4] = [
     ("healthcheck", &["listenAddress", "endpoint"]),
     ("log", &["format", "level", "noColor"]),
 ];
-/// The operator accepted these, and never acted on them.
+/// The operator accepted these, and nothing here corresponds to them.
 const UNUSED: [&str; 2] = ["environment", "debug"];
 
 pub fn recognises(document: &Tree) -> bool {
