@@ -59,9 +59,9 @@ impl Jobs {
     /// Returns only if a reconciler has ended. Dropping it stops every write.
     pub async fn reconcile(&self) {
         tokio::select! {
-            Some(_) = OptionFuture::from(self.owners.as_deref().map(Owners::reconcile)) => {}
-            Some(_) = OptionFuture::from(self.nodes.as_deref().map(Nodes::reconcile)) => {}
-            _ = self.tags.reconcile() => {}
+            Some(()) = OptionFuture::from(self.owners.as_deref().map(Owners::reconcile)) => {}
+            Some(()) = OptionFuture::from(self.nodes.as_deref().map(Nodes::reconcile)) => {}
+            () = self.tags.reconcile() => {}
         }
     }
 

@@ -40,7 +40,7 @@ pub async fn reconcile(
             election.win().await;
             leader.set(1);
             tracing::info!(identity = election.identity(), "became the leader");
-            if election.lead(jobs.reconcile()).await.is_some() {
+            if election.lead(Box::pin(jobs.reconcile())).await.is_some() {
                 return;
             }
             leader.set(0);
