@@ -1,5 +1,7 @@
 //! Labels of Compute Engine's disks and instances.
 
+use std::collections::BTreeMap;
+
 use earmark_core::Map;
 use earmark_core::tag::{Kind, Resource};
 use futures::future::{BoxFuture, FutureExt};
@@ -55,8 +57,9 @@ impl Gcp {
         edit: Edit<'_>,
     ) -> Result<(), Error> {
         let url = format!("{}/{}/setLabels", self.endpoint, resource.id());
-        let body =
-            json!({"labels": edit.apply(&before.tags), "labelFingerprint": before.fingerprint});
+        // An empty `Map` would be serialised as a list.
+        let labels: BTreeMap<_, _> = edit.apply(&before.tags).into_iter().collect();
+        let body = json!({"labels": labels, "labelFingerprint": before.fingerprint});
         let request = Request::json(operation(resource, true), Method::POST, url, &body);
         let started: Value = self.transport.call(self, &request).await?.json()?;
         // Polling the operation would need another permission, so only a failure that is already known is read.

@@ -1,0 +1,107 @@
+//! Azure Resource Manager's tags API.
+
+use serde_json::json;
+
+use crate::server::{Answer, Call, answer, decode};
+use crate::state::{Fault, Refusal, State, Tags, require};
+
+const SUFFIX: &str = "/providers/Microsoft.Resources/tags/default";
+
+pub fn handle(call: &Call, state: &mut State) -> Result<Answer, Refusal> {
+    state.check_token(call.bearer())?;
+    let path = decode(call.head.uri.path());
+    if let Some(result) = path.strip_prefix("/operationResults/") {
+        state.admit("Tags_OperationResult")?;
+        return Ok(match result {
+            "fails" => error(400, "OperationNotAllowed", "The disk is being resized."),
+            _ if state.calls["Tags_OperationResult"] % 2 == 1 => {
+                answer(202, &[("retry-after", "0")], &"")
+            }
+            _ => answer(200, &[], &json!({})),
+        });
+    }
+    let id = path
+        .strip_suffix(SUFFIX)
+        .ok_or_else(|| Refusal::Violation("only the tags API gets the token".into()))?;
+    require(
+        call.parameter("api-version").is_some_and(|version| version.as_str() >= "2019-10-01"),
+        "the version has the tags API",
+    )?;
+    let resource = |tags: &Tags| {
+        let properties = if tags.is_empty() { json!({}) } else { json!({"tags": tags}) };
+        answer(200, &[], &json!({"id": path, "name": "default", "properties": properties}))
+    };
+    if call.head.method == "GET" {
+        state.admit("Tags_GetAtScope")?;
+        return Ok(resource(&state.read(id)?.tags));
+    }
+
+    let request = call.json();
+    let merge = request["operation"] == "Merge";
+    require(
+        call.head.method == "PATCH" && (merge || request["operation"] == "Delete"),
+        "nothing replaces or deletes all tags",
+    )?;
+    state.admit(if merge { "Merge" } else { "Delete" })?;
+    let given: Tags =
+        serde_json::from_value(request["properties"]["tags"].clone()).unwrap_or_default();
+    let tags = edited(state.open(id)?.0, given, merge)?;
+    state.write(id, tags.clone(), 50)?;
+    let location = match state.fault {
+        Some(Fault::Late) => format!("{}/operationResults/succeeds", state.endpoint),
+        Some(Fault::FailLate) => format!("{}/operationResults/fails", state.endpoint),
+        // The same server under another origin, where a call would be seen, and be a violation.
+        Some(Fault::ForeignLocation) => {
+            format!("{}/elsewhere", state.endpoint.replace("http:", "https:"))
+        }
+        _ => return Ok(resource(&tags)),
+    };
+    Ok(answer(202, &[("location", &location), ("retry-after", "0")], &""))
+}
+
+/// Keys are compared ignoring case, and keep their first spelling.
+fn edited(mut tags: Tags, given: Tags, merge: bool) -> Result<Tags, Refusal> {
+    require(!given.is_empty(), "tags are given")?;
+    let distinct: std::collections::HashSet<_> =
+        given.keys().map(|key| key.to_lowercase()).collect();
+    require(distinct.len() == given.len(), "no two keys differ only in case")?;
+    for (key, value) in given {
+        let valid = !key.contains(['<', '>', '%', '&', '\\', '?', '/'])
+            && key.chars().count() <= 512
+            && value.chars().count() <= 256;
+        require(valid, "tags are valid")?;
+        let key = tags
+            .keys()
+            .find(|known| known.to_lowercase() == key.to_lowercase())
+            .cloned()
+            .unwrap_or(key);
+        if merge {
+            tags.insert(key, value);
+        } else if tags.get(&key) == Some(&value) {
+            tags.remove(&key);
+        }
+    }
+    Ok(tags)
+}
+
+fn error(status: u16, code: &str, message: &str) -> Answer {
+    let headers: &[_] = if status == 429 { &[("retry-after", "1")] } else { &[] };
+    answer(status, headers, &json!({"error": {"code": code, "message": message}}))
+}
+
+pub fn refuse(refusal: &Refusal, _: &State) -> Answer {
+    match refusal {
+        Refusal::Unauthenticated => {
+            error(401, "ExpiredAuthenticationToken", "The access token has expired.")
+        }
+        Refusal::Denied => {
+            error(403, "AuthorizationFailed", "The client does not have authorization.")
+        }
+        Refusal::Throttled => error(429, "SubscriptionRequestsThrottled", "Too many requests."),
+        Refusal::NotFound => error(404, "ResourceNotFound", "The resource was not found."),
+        Refusal::TooManyTags => {
+            error(400, "InvalidTagCount", "The maximum number of tags has been reached.")
+        }
+        Refusal::Violation(rule) => error(400, "InvalidRequestContent", rule),
+    }
+}

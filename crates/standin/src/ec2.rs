@@ -1,0 +1,128 @@
+//! EC2's Query API, version 2016-11-15.
+
+use std::collections::BTreeMap;
+
+use quick_xml::escape::escape;
+
+use crate::server::{Answer, Call, answer};
+use crate::signature;
+use crate::state::{Refusal, State, Tags, require};
+
+type Form = BTreeMap<String, String>;
+
+pub fn handle(call: &Call, state: &mut State) -> Result<Answer, Refusal> {
+    signature::check(call, "ec2", state)?;
+    let form = call.form();
+    require(field(&form, "Version") == "2016-11-15", "the version is 2016-11-15")?;
+    let action = ["DescribeVolumes", "DescribeInstances", "CreateTags", "DeleteTags"]
+        .into_iter()
+        .find(|action| field(&form, "Action") == *action)
+        .ok_or_else(|| Refusal::Violation("the action is one that roles allow".into()))?;
+    state.admit(action)?;
+    let result = match action {
+        "DescribeVolumes" => describe(&form, "volume", state)?,
+        "DescribeInstances" => describe(&form, "instance", state)?,
+        _ => edit(&form, action == "CreateTags", state)?,
+    };
+    let body = format!(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<{action}Response xmlns=\"http://ec2.amazonaws.com/doc/2016-11-15/\">\n  \
+         <requestId>r</requestId>\n  {result}\n</{action}Response>"
+    );
+    Ok(answer(200, &[], &body))
+}
+
+fn field<'a>(form: &'a Form, name: &str) -> &'a str {
+    form.get(name).map_or("", String::as_str)
+}
+
+fn list(form: &Form, name: impl Fn(usize) -> String) -> Vec<&String> {
+    (1..=form.len()).map_while(|n| form.get(&name(n))).collect()
+}
+
+fn describe(form: &Form, noun: &str, state: &mut State) -> Result<String, Refusal> {
+    require(
+        field(form, "Filter.1.Name") == format!("{noun}-id"),
+        "a filter is used, as one missing ID fails a list of IDs",
+    )?;
+    let ids = list(form, |n| format!("Filter.1.Value.{n}"));
+    require((1..=200).contains(&ids.len()), "a filter has 1 to 200 values")?;
+    require(
+        field(form, "MaxResults").parse().is_ok_and(|most: u32| (5..=1000).contains(&most)),
+        "MaxResults is 5 to 1000",
+    )?;
+    // As in EC2, pages are cut before they are filtered, so one may be empty and not be the last.
+    let (ids, next) = state.page(ids, form.get("NextToken").map(String::as_str))?;
+    let mut items = Vec::new();
+    for id in ids {
+        let Ok(stored) = state.read(id) else { continue };
+        let tags = tag_set(&stored.tags);
+        items.push(if noun == "volume" {
+            format!("<item><volumeId>{id}</volumeId><attachmentSet><item><volumeId>{id}</volumeId><instanceId>i-0</instanceId></item></attachmentSet>{tags}</item>")
+        } else {
+            format!("<item><reservationId>r-0</reservationId><groupSet/><instancesSet><item><instanceId>{id}</instanceId>{tags}</item></instancesSet></item>")
+        });
+    }
+    let set = if noun == "volume" { "volumeSet" } else { "reservationSet" };
+    let next = next.map(|token| format!("<nextToken>{token}</nextToken>")).unwrap_or_default();
+    Ok(format!("<{set}>\n{}\n</{set}>{next}", items.join("\n")))
+}
+
+fn tag_set(tags: &Tags) -> String {
+    let item = |(key, value): (&String, &String)| match value.as_str() {
+        "" => format!("<item><key>{}</key><value/></item>", escape(key)),
+        value => format!("<item><key>{}</key><value>{}</value></item>", escape(key), escape(value)),
+    };
+    let items: Vec<_> = tags.iter().map(item).collect();
+    if items.is_empty() { String::new() } else { format!("<tagSet>{}</tagSet>", items.join("\n")) }
+}
+
+fn edit(form: &Form, create: bool, state: &mut State) -> Result<String, Refusal> {
+    let (keys, values) =
+        (list(form, |n| format!("Tag.{n}.Key")), list(form, |n| format!("Tag.{n}.Value")));
+    require(!keys.is_empty(), "tags are given: DeleteTags without any deletes all")?;
+    require(
+        keys.len() == values.len(),
+        "each key has a value: without one it is deleted whatever it holds",
+    )?;
+    let id = field(form, "ResourceId.1");
+    let (mut tags, _) = state.open(id)?;
+    for (key, value) in keys.into_iter().zip(values) {
+        check_tag(key, value)?;
+        if create {
+            tags.insert(key.clone(), value.clone());
+        } else if tags.get(key) == Some(value) {
+            tags.remove(key);
+        }
+    }
+    state.write(id, tags, 50)?;
+    Ok("<return>true</return>".into())
+}
+
+pub fn check_tag(key: &str, value: &str) -> Result<(), Refusal> {
+    require(!key.to_lowercase().starts_with("aws:"), "no key starts with aws:")?;
+    require(
+        (1..=128).contains(&key.chars().count()) && value.chars().count() <= 256,
+        "keys have 1 to 128 characters, and values up to 256",
+    )
+}
+
+pub fn refuse(refusal: &Refusal, _: &State) -> Answer {
+    let (status, code, message) = match refusal {
+        Refusal::Unauthenticated => (400, "RequestExpired", "Request has expired."),
+        Refusal::Denied => (
+            403,
+            "UnauthorizedOperation",
+            "You are not authorized to perform this operation. Encoded authorization failure message: blob",
+        ),
+        Refusal::Throttled => (503, "RequestLimitExceeded", "Request limit exceeded."),
+        Refusal::NotFound => (400, "InvalidVolume.NotFound", "The volume does not exist."),
+        Refusal::TooManyTags => {
+            (400, "TagLimitExceeded", "The maximum number of tags has been reached.")
+        }
+        Refusal::Violation(rule) => (400, "InvalidParameterValue", rule.as_str()),
+    };
+    let body = format!(
+        "<Response><Errors><Error><Code>{code}</Code><Message>{message}</Message></Error></Errors><RequestID>r</RequestID></Response>"
+    );
+    answer(status, &[], &body)
+}

@@ -1,0 +1,88 @@
+//! Compute Engine's API, version v1.
+
+use serde_json::json;
+
+use crate::server::{Answer, Call, answer};
+use crate::state::{Fault, Refusal, State, Tags, require};
+
+pub fn handle(call: &Call, state: &mut State) -> Result<Answer, Refusal> {
+    state.check_token(call.bearer())?;
+    let parts: Vec<&str> = call.head.uri.path().split('/').skip(3).collect();
+    let operation = match (call.head.method.as_str(), parts.as_slice()) {
+        ("GET", ["projects", _, "zones" | "regions", _, "disks", _]) => "compute.disks.get",
+        ("GET", ["projects", _, "zones", _, "instances", _]) => "compute.instances.get",
+        ("POST", ["projects", _, "zones" | "regions", _, "disks", _, "setLabels"]) => {
+            "compute.disks.setLabels"
+        }
+        ("POST", ["projects", _, "zones", _, "instances", _, "setLabels"]) => {
+            "compute.instances.setLabels"
+        }
+        _ => {
+            return Err(Refusal::Violation(
+                "only get and setLabels are called: roles allow no polling".into(),
+            ));
+        }
+    };
+    state.admit(operation)?;
+    let id = parts[..6].join("/");
+    if call.head.method == "GET" {
+        let stored = state.read(&id)?;
+        let mut body = json!({"labelFingerprint": fingerprint(stored.version)});
+        if !stored.tags.is_empty() {
+            body["labels"] = json!(stored.tags);
+        }
+        return Ok(answer(200, &[], &body));
+    }
+
+    let request = call.json();
+    let labels: Tags = serde_json::from_value(request["labels"].clone())
+        .map_err(|_| Refusal::Violation("labels are a map".into()))?;
+    let valid = |text: &str| {
+        text.len() <= 63
+            && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-'))
+    };
+    let is_label = |(key, value): (&String, &String)| {
+        key.starts_with(char::is_alphabetic) && valid(key) && valid(value)
+    };
+    require(labels.iter().all(is_label), "labels are valid")?;
+    require(request["labelFingerprint"].is_string(), "the fingerprint is given")?;
+    if request["labelFingerprint"] != fingerprint(state.open(&id)?.1) {
+        return Ok(error(
+            412,
+            "conditionNotMet",
+            "Labels fingerprint either invalid or resource labels have changed",
+        ));
+    }
+    state.write(&id, labels, 64)?;
+    let operation = match state.fault {
+        Some(Fault::FailedOperation) => json!({"status": "DONE", "httpErrorStatusCode": 400,
+            "error": {"errors": [{"code": "RESOURCE_NOT_READY", "message": "The resource is not ready"}]}}),
+        _ => json!({"kind": "compute#operation", "name": "operation-1", "status": "RUNNING"}),
+    };
+    Ok(answer(200, &[], &operation))
+}
+
+fn fingerprint(version: u64) -> String {
+    format!("{version:011}=")
+}
+
+fn error(status: u16, reason: &str, message: &str) -> Answer {
+    let errors = [json!({"domain": "global", "reason": reason, "message": message})];
+    answer(status, &[], &json!({"error": {"code": status, "message": message, "errors": errors}}))
+}
+
+pub fn refuse(refusal: &Refusal, state: &State) -> Answer {
+    match refusal {
+        Refusal::Unauthenticated => error(401, "authError", "Invalid Credentials"),
+        Refusal::Denied => error(403, "forbidden", "Required permission"),
+        Refusal::Throttled if state.fault == Some(Fault::ThrottleAsForbidden) => {
+            error(403, "rateLimitExceeded", "Rate Limit Exceeded")
+        }
+        Refusal::Throttled => answer(429, &[], &""),
+        Refusal::NotFound => error(404, "notFound", "The resource was not found"),
+        Refusal::TooManyTags => {
+            error(400, "invalid", "The maximum number of tags has been reached.")
+        }
+        Refusal::Violation(rule) => error(400, "invalid", rule),
+    }
+}
