@@ -71,7 +71,12 @@ pub(crate) fn send(agent: &Agent, request: Builder, body: &[u8]) -> anyhow::Resu
     Ok(Reply { status: response.status().as_u16(), body, warnings })
 }
 
+/// A request without TLS, on a connection of its own.
+pub(crate) fn plain(request: Builder, body: &[u8]) -> anyhow::Result<Reply> {
+    send(&agent(TlsConfig::default()), request, body)
+}
+
 /// A GET without TLS, on a connection of its own.
 pub(crate) fn get(url: &str) -> anyhow::Result<Reply> {
-    send(&agent(TlsConfig::default()), Builder::new().uri(url), &[])
+    plain(Builder::new().uri(url), &[])
 }

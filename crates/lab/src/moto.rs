@@ -1,16 +1,23 @@
 //! moto, a stand-in for AWS.
 
+use std::collections::BTreeMap;
 use std::net::TcpStream;
 use std::path::PathBuf;
 use std::process::Command;
 
+use serde_json::Value;
+use ureq::http::request::Builder;
+
 use crate::failure::Must;
+use crate::http;
 use crate::port::Port;
 use crate::process::Process;
 use crate::run::Run;
 use crate::tools::cache;
 
 const REQUIREMENT: &str = "moto[server]>=5.1,<6";
+
+const REGION: &str = "eu-west-1";
 
 /// A moto server on loopback. It takes any credentials.
 pub struct Moto {
@@ -48,4 +55,64 @@ impl Moto {
     pub fn endpoint(&self) -> String {
         format!("http://{}", self.port)
     }
+
+    /// The variables that point an AWS client here and nowhere else. It still needs credentials.
+    pub fn environment(&self) -> [(&'static str, String); 3] {
+        [
+            ("AWS_ENDPOINT_URL", self.endpoint()),
+            ("AWS_REGION", REGION.to_owned()),
+            ("AWS_EC2_METADATA_DISABLED", "true".to_owned()),
+        ]
+    }
+
+    /// Creates an EBS volume as the CSI driver would, and returns its ID.
+    #[track_caller]
+    pub fn create_volume(&self, name: &str) -> String {
+        let reply = self.ec2(&format!(
+            "CreateVolume&Size=1&AvailabilityZone={REGION}a&TagSpecification.1.ResourceType=volume\
+             &TagSpecification.1.Tag.1.Key=CSIVolumeName&TagSpecification.1.Tag.1.Value={name}"
+        ));
+        elements(&reply, "volumeId").take(1).collect()
+    }
+
+    #[track_caller]
+    pub fn volume_tags(&self, id: &str) -> BTreeMap<String, String> {
+        let reply = self.ec2(&format!("DescribeVolumes&VolumeId.1={id}"));
+        elements(&reply, "key").zip(elements(&reply, "value")).collect()
+    }
+
+    /// Calls one of AWS's REST services. moto tells them apart by the signature's scope, and checks no more of it.
+    #[track_caller]
+    pub fn call(&self, service: &str, method: &str, path: &str, body: &str) -> Value {
+        let format = if body.starts_with('{') {
+            "application/json"
+        } else {
+            "application/x-www-form-urlencoded"
+        };
+        let scope = format!("lab/20260101/{REGION}/{service}/aws4_request");
+        let request = Builder::new()
+            .method(method)
+            .uri(format!("{}{path}", self.endpoint()))
+            .header("content-type", format)
+            .header(
+                "authorization",
+                format!("AWS4-HMAC-SHA256 Credential={scope}, SignedHeaders=host, Signature=0"),
+            );
+        let reply = http::plain(request, body.as_bytes()).must("call moto");
+        assert!(reply.is_success(), "moto refused {method} {path}: {reply:?}");
+        reply.body
+    }
+
+    #[track_caller]
+    fn ec2(&self, action: &str) -> String {
+        let reply = self.call("ec2", "POST", "/", &format!("Version=2016-11-15&Action={action}"));
+        reply.as_str().unwrap_or_default().to_owned()
+    }
+}
+
+/// The text of each XML element of this name. An empty one may be written `<name/>`.
+fn elements(xml: &str, name: &str) -> impl Iterator<Item = String> {
+    let tags = xml.split('<').filter_map(|piece| piece.split_once('>'));
+    tags.filter(move |(tag, _)| tag.trim_end_matches(['/', ' ']) == name)
+        .map(|(_, text)| text.trim().to_owned())
 }

@@ -1,0 +1,104 @@
+//! From a Helm release to the cloud bill, with the real controllers and moto.
+
+use earmark_lab::{Lab, Moto, wait_eq, wait_for, wait_until};
+use serde_json::{Value, json};
+
+use crate::EARMARK;
+use crate::scene::{VOLUMES, claim, csi, volume};
+
+const CLAIMS: &str = "/api/v1/namespaces/shop/persistentvolumeclaims";
+const EFS: &str = "elasticfilesystem";
+const TEAM: &str = "ccloud-support-group";
+
+const TEMPLATES: &str = r"
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: owner-of-db}
+data: {support-group: {{ .Values.team }}, service: orders}
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: db}
+spec:
+  serviceName: db
+  selector: {matchLabels: {app: db}}
+  template:
+    metadata: {labels: {app: db}}
+    spec: {containers: [{name: db, image: postgres}]}
+  volumeClaimTemplates:
+    - metadata: {name: data}
+      spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+";
+
+#[test]
+fn the_team_of_a_helm_release_reaches_its_volumes_and_follows_a_rename() {
+    let (lab, moto) = (Lab::start(), Moto::start());
+    let server = lab.earmark(EARMARK).config("cloud: {provider: aws}").namespaces(&["shop"]);
+    let server = moto
+        .environment()
+        .into_iter()
+        .fold(server, |server, (name, value)| server.env(name, value));
+    let _earmark = server
+        .env("AWS_ROLE_ARN", "arn:aws:iam::123456789012:role/earmark")
+        .env("AWS_WEB_IDENTITY_TOKEN_FILE", lab.file("token", "a-projected-token"))
+        .start();
+
+    lab.file("db/templates/all.yaml", TEMPLATES);
+    let chart = lab.file("db/Chart.yaml", "{apiVersion: v2, name: db, version: 1.0.0}");
+    let release = |team: &str| {
+        lab.helm(&format!("upgrade --install -n shop --set team={team} db"))
+            .arg(chart.parent().unwrap())
+            .run()
+    };
+    release("payments");
+
+    // The CSI driver's part. The controller manager then binds the claim.
+    let data = wait_for("the StatefulSet has a claim", || {
+        lab.find(&format!("{CLAIMS}/data-db-0")).ok_or(())
+    });
+    let id = moto.create_volume("data");
+    lab.create(VOLUMES, &volume("data", &csi("ebs.csi.aws.com", &id), &data));
+    let expected = |team: &str| json!({"CSIVolumeName": "data", "app": "db", "ccloud-service": "orders", TEAM: team});
+    wait_eq("the volume's tags", expected("payments"), || json!(moto.volume_tags(&id)));
+
+    lab.create(
+        CLAIMS,
+        &claim("thief", "data", &json!({"ccloud/support-group": "intruder", "stolen": "yes"})),
+    );
+    let complaints = "/api/v1/namespaces/shop/events?fieldSelector=involvedObject.name=thief";
+    wait_until("the cluster refuses to bind it", || !lab.list(complaints).is_empty());
+    release("billing");
+    wait_eq("the volume's tags", expected("billing"), || json!(moto.volume_tags(&id)));
+    assert_eq!(lab.get(&format!("{CLAIMS}/thief"))["status"]["phase"], "Pending");
+
+    lab.patch(&format!("{CLAIMS}/data-db-0"), &json!({"metadata": {"labels": {"tier": "gold"}}}));
+    wait_until("the tag is added", || moto.volume_tags(&id).contains_key("tier"));
+    lab.patch(&format!("{CLAIMS}/data-db-0"), &json!({"metadata": {"labels": {"tier": null}}}));
+    wait_eq("the volume's tags", expected("billing"), || json!(moto.volume_tags(&id)));
+
+    an_access_point_follows_its_claim(&lab, &moto);
+}
+
+fn an_access_point_follows_its_claim(lab: &Lab, moto: &Moto) {
+    let create = |path, body: Value, id| {
+        moto.call(EFS, "POST", path, &body.to_string())[id].as_str().unwrap().to_owned()
+    };
+    let system =
+        create("/2015-02-01/file-systems", json!({"CreationToken": "shared"}), "FileSystemId");
+    let point = create(
+        "/2015-02-01/access-points",
+        json!({"ClientToken": "files", "FileSystemId": system}),
+        "AccessPointId",
+    );
+    let tags =
+        || moto.call(EFS, "GET", &format!("/2015-02-01/resource-tags/{point}"), "")["Tags"].clone();
+
+    let files = lab.create(CLAIMS, &claim("files", "files", &json!({"tier": "gold"})));
+    lab.create(
+        VOLUMES,
+        &volume("files", &csi("efs.csi.aws.com", &format!("{system}::{point}")), &files),
+    );
+    wait_eq("the access point's tags", json!([{"Key": "tier", "Value": "gold"}]), tags);
+    lab.patch(&format!("{CLAIMS}/files"), &json!({"metadata": {"labels": {"tier": null}}}));
+    wait_eq("the access point's tags", json!([]), tags);
+}

@@ -1,0 +1,13 @@
+//! Cloud tags, from a real API server through the real binary to moto and the strict stand-ins.
+
+#![cfg(test)]
+
+mod chain;
+mod commands;
+mod crashes;
+mod failures;
+mod rest;
+mod scene;
+mod tagging;
+
+const EARMARK: &str = env!("CARGO_BIN_EXE_earmark");

@@ -1,0 +1,160 @@
+//! A cluster and a cloud. There is no controller manager, so claims are bound by hand.
+
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+
+use earmark_lab::{Earmark, EarmarkBuilder, Lab, Run, Scratch, Webhooks, wait_eq, wait_for};
+use earmark_standin::{Identity, StandIn};
+use serde_json::{Value, json};
+
+use crate::EARMARK;
+
+pub const VOLUMES: &str = "/api/v1/persistentvolumes";
+pub const CLAIMS: &str = "/api/v1/namespaces/default/persistentvolumeclaims";
+pub const NODES: &str = "/api/v1/nodes";
+const EVENTS: &str = "/api/v1/namespaces/default/events";
+
+pub const LEDGER: &str = "earmark.dev/applied-tags";
+pub const GCE_DISK: &str = "projects/shop/zones/europe-west1-b/disks/data";
+pub const AZURE_DISK: &str =
+    "/subscriptions/0b1f/resourceGroups/MC_shop/providers/Microsoft.Compute/disks/data";
+
+/// A server tags every volume of its cluster, so the tests take turns.
+static LAB: LazyLock<Mutex<Lab>> = LazyLock::new(|| {
+    let lab = Lab::builder().without_controller_manager();
+    Mutex::new(
+        lab.api_server_flag("--disable-admission-plugins=StorageObjectInUseProtection").start(),
+    )
+});
+
+pub struct Scene {
+    pub cloud: StandIn,
+    pub lab: MutexGuard<'static, Lab>,
+    provider: &'static str,
+    files: Scratch,
+}
+
+impl Scene {
+    pub fn on(provider: &'static str) -> Self {
+        let lab = LAB.lock().unwrap_or_else(PoisonError::into_inner);
+        for collection in [CLAIMS, VOLUMES, NODES, EVENTS] {
+            lab.delete(collection);
+        }
+        let files = Scratch::create();
+        Self { cloud: StandIn::start(files.path()), lab, provider, files }
+    }
+
+    /// A configuration with these further keys under `cloud`.
+    pub fn config(&self, mut cloud: Value) -> String {
+        cloud["provider"] = self.provider.into();
+        cloud["gcp"] = json!({"endpoint": self.cloud.endpoint(), "project": "shop"});
+        cloud["azure"] = json!({"endpoint": self.cloud.endpoint()});
+        json!({"owners": {"enabled": false}, "nodes": {"enabled": false}, "cloud": cloud})
+            .to_string()
+    }
+
+    pub fn server(&self, cloud: Value) -> EarmarkBuilder {
+        let server = self.lab.earmark(EARMARK).webhooks(Webhooks::None).config(&self.config(cloud));
+        let environment = self.cloud.environment(Identity::AwsWebIdentity);
+        environment.into_iter().fold(server, |server, (name, value)| server.env(name, value))
+    }
+
+    pub fn serve(&self) -> Earmark {
+        self.server(json!({})).start()
+    }
+
+    pub fn command(&self, args: &str) -> Run {
+        let config =
+            self.files.write("config.json", self.config(json!({"nodes": {"include": ["pool"]}})));
+        let command = self.lab.earmark_command(EARMARK, args).arg("--config").arg(config);
+        let environment = self.cloud.environment(Identity::AwsWebIdentity);
+        environment.into_iter().fold(command, |command, (name, value)| command.env(name, value))
+    }
+
+    /// Creates a disk with someone else's tags, and a bound claim for it.
+    pub fn disk(&self, name: &str, id: &str, theirs: &Value, labels: &Value) {
+        self.cloud.put(id, theirs);
+        let driver = match self.provider {
+            "gcp" => "pd.csi.storage.gke.io",
+            "azure" => "disk.csi.azure.com",
+            _ => "ebs.csi.aws.com",
+        };
+        bind(&self.lab, name, &csi(driver, id), labels);
+    }
+
+    pub fn label(&self, claim: &str, labels: &Value) {
+        self.lab.patch(&format!("{CLAIMS}/{claim}"), &json!({"metadata": {"labels": labels}}));
+    }
+
+    /// What a volume's ledger says was written, or null.
+    pub fn ledger(&self, volume: &str) -> Value {
+        let volume = self.lab.get(&format!("{VOLUMES}/{volume}"));
+        let text = volume["metadata"]["annotations"][LEDGER].as_str();
+        text.map_or(Value::Null, |text| {
+            serde_json::from_str::<Value>(text).unwrap()["wrote"].clone()
+        })
+    }
+
+    #[track_caller]
+    pub fn wait_tags(&self, id: &str, expected: Value) {
+        wait_eq(id, expected, || self.cloud.tags(id));
+    }
+
+    /// The Events on an object, each as `Type Reason: message`.
+    pub fn events(&self, name: &str) -> Vec<String> {
+        let events = self.lab.list(&format!("{EVENTS}?fieldSelector=involvedObject.name={name}"));
+        let field = |event: &Value, name: &str| event[name].as_str().unwrap().to_owned();
+        events
+            .iter()
+            .map(|event| {
+                format!(
+                    "{} {}: {}",
+                    field(event, "type"),
+                    field(event, "reason"),
+                    field(event, "message")
+                )
+            })
+            .collect()
+    }
+
+    #[track_caller]
+    pub fn wait_event(&self, name: &str, part: &str) -> String {
+        wait_for(&format!("{name} has an Event with {part:?}"), || {
+            let events = self.events(name);
+            events.iter().find(|event| event.contains(part)).cloned().ok_or(events)
+        })
+    }
+
+    /// Waits for several more resyncs, by which time whatever was going to happen has.
+    pub fn wait_resyncs(&self, witness: &str) {
+        let before = self.cloud.reads(witness);
+        earmark_lab::wait_until("more resyncs", || self.cloud.reads(witness) >= before + 2);
+    }
+}
+
+pub fn csi(driver: &str, handle: &str) -> Value {
+    json!({"csi": {"driver": driver, "volumeHandle": handle}})
+}
+
+pub fn claim(name: &str, volume: &str, labels: &Value) -> Value {
+    json!({"metadata": {"name": name, "labels": labels},
+           "spec": {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}, "volumeName": volume}})
+}
+
+pub fn volume(name: &str, source: &Value, claim: &Value) -> Value {
+    let (mut spec, claim) = (source.clone(), &claim["metadata"]);
+    spec["accessModes"] = json!(["ReadWriteOnce"]);
+    spec["capacity"] = json!({"storage": "1Gi"});
+    spec["claimRef"] =
+        json!({"namespace": claim["namespace"], "name": claim["name"], "uid": claim["uid"]});
+    json!({"metadata": {"name": name}, "spec": spec})
+}
+
+/// Creates a claim and a volume of one name, bound to each other.
+pub fn bind(lab: &Lab, name: &str, source: &Value, labels: &Value) {
+    bind_with(lab, name, labels, |claim| volume(name, source, claim));
+}
+
+pub fn bind_with(lab: &Lab, name: &str, labels: &Value, volume: impl FnOnce(&Value) -> Value) {
+    lab.create(VOLUMES, &volume(&lab.create(CLAIMS, &claim(name, name, labels))));
+    lab.patch(&format!("{CLAIMS}/{name}/status"), &json!({"status": {"phase": "Bound"}}));
+}
