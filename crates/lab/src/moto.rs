@@ -81,14 +81,11 @@ impl Moto {
         elements(&reply, "key").zip(elements(&reply, "value")).collect()
     }
 
-    /// Calls one of AWS's REST services. moto tells them apart by the signature's scope, and checks no more of it.
+    /// Calls EC2 or a JSON service. moto tells them apart by the signature's scope, and checks no more of it.
     #[track_caller]
     pub fn call(&self, service: &str, method: &str, path: &str, body: &str) -> Value {
-        let format = if body.starts_with('{') {
-            "application/json"
-        } else {
-            "application/x-www-form-urlencoded"
-        };
+        let format =
+            if service == "ec2" { "application/x-www-form-urlencoded" } else { "application/json" };
         let scope = format!("lab/20260101/{REGION}/{service}/aws4_request");
         let request = Builder::new()
             .method(method)
