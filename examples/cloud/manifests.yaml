@@ -55,3 +55,25 @@ spec:
   accessModes: [ReadWriteMany]
   capacity: {storage: 5Gi}
   csi: {driver: efs.csi.aws.com, volumeHandle: fs-0123456789abcdef0}
+---
+# The claims of a StatefulSet do not exist yet, but their tags are known.
+apiVersion: apps/v1
+kind: StatefulSet
+metadata:
+  name: queue
+  namespace: shop
+  labels:
+    app.kubernetes.io/managed-by: Helm
+  annotations:
+    meta.helm.sh/release-name: orders
+    meta.helm.sh/release-namespace: shop
+spec:
+  selector: {matchLabels: {app: queue}}
+  template:
+    metadata: {labels: {app: queue}}
+    spec: {containers: [{name: queue, image: nats}]}
+  volumeClaimTemplates:
+    - metadata: {name: journal}
+      spec:
+        accessModes: [ReadWriteOnce]
+        resources: {requests: {storage: 10Gi}}

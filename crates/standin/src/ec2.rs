@@ -54,6 +54,9 @@ fn describe(form: &Form, noun: &str, state: &mut State) -> Result<String, Refusa
     let (ids, next) = state.page(ids, form.get("NextToken").map(String::as_str))?;
     let mut items = Vec::new();
     for id in ids {
+        if state.managed.contains(id) && field(form, "IncludeManagedResources") != "true" {
+            continue;
+        }
         let Ok(stored) = state.read(id) else { continue };
         let tags = tag_set(&stored.tags);
         items.push(if noun == "volume" {

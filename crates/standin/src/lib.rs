@@ -70,6 +70,11 @@ impl StandIn {
         self.state.lock().store(id, serde_json::from_value(tags.clone()).unwrap());
     }
 
+    /// Makes an EC2 resource one that AWS manages, in an account that hides those.
+    pub fn hide(&self, id: &str) {
+        self.state.lock().managed.push(id.into());
+    }
+
     /// A resource's tags as a JSON object.
     pub fn tags(&self, id: &str) -> Value {
         serde_json::json!(self.state.lock().resources[&id.to_lowercase()].tags)

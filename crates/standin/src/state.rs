@@ -63,6 +63,8 @@ pub struct State {
     pub endpoint: String,
     /// By their IDs in lower case.
     pub resources: BTreeMap<String, Stored>,
+    /// EC2 lists these only when asked to.
+    pub managed: Vec<String>,
     pub calls: HashMap<&'static str, usize>,
     pub faults: HashMap<&'static str, VecDeque<Fault>>,
     /// The fault of the call that is being answered.

@@ -75,21 +75,44 @@ struct Tag {
 }
 
 impl Aws {
-    /// Asks with a filter, because in a list of IDs one that is missing fails them all.
     pub(super) async fn describe(
         &self,
         listing: &Listing,
-        ids: Vec<String>,
+        mut ids: Vec<String>,
+    ) -> Result<HashMap<String, Map>, Error> {
+        let mut found = self.list(listing, &ids, false).await?;
+        ids.retain(|id| !found.contains_key(id));
+        // An account may hide what EKS Auto Mode manages. Asking for it is recent, and an endpoint that
+        // does not know the parameter must not fail the others, so it is a call of its own.
+        if !ids.is_empty() {
+            match self.list(listing, &ids, true).await {
+                Err(error) if error.failure == Failure::Rejected => {}
+                managed => found.extend(managed?),
+            }
+        }
+        Ok(found)
+    }
+
+    /// Asks with a filter, because in a list of IDs one that is missing fails them all.
+    async fn list(
+        &self,
+        listing: &Listing,
+        ids: &[String],
+        managed: bool,
     ) -> Result<HashMap<String, Map>, Error> {
         let mut found = HashMap::new();
         let mut token = None;
         for _ in 0..MOST_PAGES {
             let fixed = [("Filter.1.Name".into(), listing.filter), ("MaxResults".into(), "500")];
+            let managed = managed.then(|| ("IncludeManagedResources".into(), "true"));
             let values =
                 ids.iter().zip(1..).map(|(id, n)| (format!("Filter.1.Value.{n}"), id.as_str()));
             let next = token.as_deref().map(|token| ("NextToken".into(), token));
             let reply = self
-                .query(listing.operation, fixed.into_iter().chain(values).chain(next).collect())
+                .query(
+                    listing.operation,
+                    fixed.into_iter().chain(managed).chain(values).chain(next).collect(),
+                )
                 .await?;
             let page: Page = quick_xml::de::from_reader(reply.body.as_slice())
                 .map_err(|cause| Error::caused(Failure::Unavailable, "unreadable reply", &cause))?;

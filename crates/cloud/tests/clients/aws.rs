@@ -23,7 +23,16 @@ fn reads_share_calls_follow_empty_pages_and_survive_missing_volumes() {
                 if exists(n) { Ok(json!({"n": n.to_string()})) } else { Err(Failure::NotFound) };
             assert_eq!(read.map(|read| json!(read.tags)).map_err(|error| error.failure), expected);
         }
-        assert!(rig.stand_in.calls("DescribeVolumes") < 20);
+        assert!(rig.stand_in.calls("DescribeVolumes") < 30);
+    });
+}
+
+#[test]
+fn a_volume_that_eks_auto_mode_manages_is_found_even_if_hidden() {
+    with(Identity::AwsKeys, |rig| {
+        rig.stand_in.put(VOLUME, &json!({"a": "1"}));
+        rig.stand_in.hide(VOLUME);
+        assert_eq!(rig.read(VOLUME).unwrap(), json!({"a": "1"}));
     });
 }
 

@@ -1,5 +1,9 @@
+use std::time::Duration;
+
 use earmark_cloud::Failure;
+use earmark_core::tag::Resource;
 use earmark_standin::{Fault, Identity};
+use futures::future::select_all;
 use serde_json::json;
 
 use crate::rig::{GCE_DISK, with};
@@ -44,5 +48,28 @@ fn an_operation_that_fails_at_once_or_late_is_a_failure() {
             rig.set(GCE_DISK, &json!({"a": "1"})).unwrap_err().failure,
             Failure::Unconfirmed
         );
+    });
+}
+
+#[test]
+fn calls_that_hang_hold_back_the_rest_and_end_when_they_are_dropped() {
+    with(Identity::GkeWorkload, |rig| {
+        let get = "compute.disks.get";
+        rig.stand_in.put(GCE_DISK, &json!({}));
+        (0..8).for_each(|_| rig.stand_in.fault(get, Fault::Hang));
+        let disk = Resource::parse(GCE_DISK).unwrap();
+        rig.runtime.block_on(async {
+            let all_hang = async {
+                while rig.stand_in.calls(get) < 8 {
+                    tokio::time::sleep(Duration::from_millis(20)).await;
+                }
+            };
+            tokio::select! {
+                () = all_hang => {}
+                _ = select_all((0..30).map(|_| Box::pin(rig.cloud.read(&disk)))) => panic!("a ninth call was made"),
+            }
+        });
+        rig.read(GCE_DISK).unwrap();
+        assert_eq!(rig.stand_in.calls(get), 9);
     });
 }

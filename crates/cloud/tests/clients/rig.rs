@@ -56,11 +56,15 @@ impl Rig {
             Identity::AzureWorkload | Identity::AzureSecret => "azure",
             _ => "aws",
         };
-        let endpoint = json!({"endpoint": stand_in.endpoint()});
-        let config: Config = serde_json::from_value(
-            json!({"provider": provider, "gcp": endpoint, "azure": endpoint}),
-        )
-        .unwrap();
+        let endpoint = stand_in.endpoint();
+        // Over TLS, which only `SSL_CERT_FILE` makes trusted.
+        let (gcp, azure) = (
+            json!({"endpoint": endpoint.replace("http:", "https:")}),
+            json!({"endpoint": endpoint}),
+        );
+        let config: Config =
+            serde_json::from_value(json!({"provider": provider, "gcp": gcp, "azure": azure}))
+                .unwrap();
         let observed = Arc::<Mutex<Vec<_>>>::default();
         let log = observed.clone();
         let cloud = Cloud::new(

@@ -1,6 +1,8 @@
 //! The little that is kept of claims, volumes and nodes, and whether they are tagged.
 
-use serde_json::Value;
+use std::sync::Arc;
+
+use serde_json::{Value, json};
 
 use super::locate::{self, Skip, quiet, text};
 use super::resource::Resource;
@@ -45,6 +47,28 @@ impl Claim {
             deleting: metadata["deletionTimestamp"].is_string(),
             labels: labels(metadata, &settings.volumes),
         }
+    }
+
+    /// The claims that a StatefulSet's first Pod will get. They have its selector's labels, and its owner.
+    pub fn from_templates(set: &Value, settings: &Settings) -> Vec<Self> {
+        let (metadata, spec) = (&set["metadata"], &set["spec"]);
+        let pairs = |labels: &Value| labels.as_object().cloned().unwrap_or_default();
+        let claim = |template: &Value| {
+            let mut labels = pairs(&metadata["labels"]);
+            labels.retain(|key, _| settings.owner_labels.contains(key));
+            labels.extend(pairs(&template["metadata"]["labels"]));
+            labels.extend(pairs(&spec["selector"]["matchLabels"]));
+            let first = spec["ordinals"]["start"].as_u64().unwrap_or(0);
+            let name = format!(
+                "{}-{}-{first}",
+                text(&template["metadata"]["name"]),
+                text(&metadata["name"])
+            );
+            let annotations = &template["metadata"]["annotations"];
+            let metadata = json!({"namespace": metadata["namespace"], "name": name, "labels": labels, "annotations": annotations});
+            Self::of(&json!({"metadata": metadata}), settings)
+        };
+        spec["volumeClaimTemplates"].as_array().into_iter().flatten().map(claim).collect()
     }
 
     /// The tags that its disk should have, whichever that is.
@@ -110,6 +134,11 @@ impl Holder {
         }
     }
 
+    /// The same for all that name one cloud resource.
+    pub fn identity(&self) -> Option<Arc<str>> {
+        self.resource.as_ref().ok().map(Resource::identity)
+    }
+
     /// Binds a volume to a claim as the cluster would, for manifests that have not been applied.
     pub fn bind(&mut self, claim: &mut Claim) {
         let free = self.claim.as_ref().is_none_or(|reserved| {
@@ -155,11 +184,11 @@ impl Holder {
             (None, None) => return quiet("the volume has no claim"),
         };
         let resource = self.resource.clone()?;
-        let identity = resource.identity();
+        let identity = self.identity();
         let elder = peers
             .into_iter()
             .filter(|peer| !peer.idle && peer.seniority() < self.seniority())
-            .filter(|peer| peer.resource.as_ref().is_ok_and(|other| other.identity() == identity))
+            .filter(|peer| peer.identity() == identity)
             .min_by_key(|peer| peer.seniority());
         match elder {
             Some(elder) => quiet(format!(

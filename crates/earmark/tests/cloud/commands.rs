@@ -26,6 +26,7 @@ fn plan_shows_the_tags_of_manifests_with_their_owner_and_needs_no_cluster() {
             "ccloud-support-group",
             "app.kubernetes.io-name",
             "cost-center",
+            "journal-queue-0",
             "label Name is skipped: its key is protected",
             "the EFS volume has no access point",
         ],

@@ -3,7 +3,7 @@
 use earmark_cluster::{Api, Error};
 use earmark_core::ledger::Ledger;
 use earmark_core::preview::Outline;
-use earmark_core::tag::{Claim, Holder, Provider, Settings, Step};
+use earmark_core::tag::{Claim, Provider, Settings, Step};
 
 use super::preview::step_from_ledger;
 use super::subject::{CLAIMS, Subject, get};
@@ -24,14 +24,31 @@ pub async fn explain(
     if settings.provider() == Provider::None {
         return Ok(Some(none("cloud.provider is none")));
     }
+    match look_up(api, settings, subject, kind == CLAIMS.kind.name, namespace, name).await {
+        // Tenants may read their claims, and seldom the volumes. The rest of the explanation is still of use to them.
+        Err(error) if error.is_forbidden() => {
+            Ok(Some(Outline::new(format!("Cloud tags are unknown: {error}"))))
+        }
+        outline => outline.map(Some),
+    }
+}
+
+async fn look_up(
+    api: &Api,
+    settings: &Settings,
+    subject: Subject,
+    from_claim: bool,
+    namespace: &str,
+    name: &str,
+) -> Result<Outline, Error> {
     let get_claim = async |namespace: &str, name: &str| {
         Ok::<_, Error>(
             get(api, &CLAIMS, namespace, name).await?.map(|claim| Claim::of(&claim, settings)),
         )
     };
-    let (holder, claim) = if kind == CLAIMS.kind.name {
+    let (holder, claim) = if from_claim {
         let Some(claim) = get_claim(namespace, name).await?.filter(|claim| claim.bound) else {
-            return Ok(Some(none("the claim is not bound")));
+            return Ok(none("the claim is not bound"));
         };
         (subject.get(api, &claim.volume, settings).await?, Some(claim))
     } else {
@@ -43,17 +60,16 @@ pub async fn explain(
         (holder, claim)
     };
     let Some(holder) = holder else {
-        return Ok(Some(none(format!("the {} does not exist", subject.resource().kind.name))));
+        return Ok(none(format!("the {} does not exist", subject.resource().kind.name)));
     };
-    let identity =
-        |holder: &Holder| holder.resource.as_ref().ok().map(earmark_core::tag::Resource::identity);
-    let peers = match identity(&holder) {
+
+    let peers = match holder.identity() {
         Some(own) => {
-            subject.list(api, settings, |peer| identity(peer).as_ref() == Some(&own)).await?
+            subject.list(api, settings, |peer| peer.identity().as_ref() == Some(&own)).await?
         }
         None => Vec::new(),
     };
-    Ok(Some(match holder.resolve(claim.as_ref(), &peers, settings) {
+    Ok(match holder.resolve(claim.as_ref(), &peers, settings) {
         Err(skip) => none(skip),
         Ok((resource, wanted)) => match step_from_ledger(&holder, &resource, &wanted, settings) {
             Err(newer) => none(newer),
@@ -66,7 +82,7 @@ pub async fn explain(
                 tags(Outline::new(heading), step, &ledger)
             }
         },
-    }))
+    })
 }
 
 fn none(why: impl std::fmt::Display) -> Outline {

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use earmark_core::Text;
-use earmark_core::tag::{Claim, ClaimRef, Holder, Resource};
+use earmark_core::tag::{Claim, ClaimRef, Holder};
 
 /// Claims by namespace and name.
 #[derive(Default)]
@@ -69,7 +69,7 @@ impl<M: Default> Holders<M> {
 
     /// All that name the same cloud resource.
     pub fn peers(&self, holder: &Holder) -> impl Iterator<Item = &Holder> {
-        identity(holder).into_iter().flat_map(|identity| {
+        holder.identity().into_iter().flat_map(|identity| {
             let from = self.by_resource.range((identity.clone(), Text::default())..);
             from.take_while(move |(other, _)| *other == identity)
                 .filter_map(|(_, name)| Some(&self.records.get(name)?.0))
@@ -98,7 +98,7 @@ impl<M: Default> Holders<M> {
         let mut due = self.delete(&holder.name);
         due.extend(self.peers(&holder).map(|peer| peer.name.clone()));
         due.push(holder.name.clone());
-        self.by_resource.extend(identity(&holder).map(|identity| (identity, holder.name.clone())));
+        self.by_resource.extend(holder.identity().map(|identity| (identity, holder.name.clone())));
         self.records.insert(holder.name.clone(), (holder, memory));
         due.retain(|_| self.listed);
         due
@@ -118,7 +118,7 @@ impl<M: Default> Holders<M> {
     /// Returns its peers, one of which may now be the oldest.
     pub fn delete(&mut self, name: &str) -> Vec<Text> {
         let Some((holder, _)) = self.records.remove(name) else { return Vec::new() };
-        if let Some(identity) = identity(&holder) {
+        if let Some(identity) = holder.identity() {
             self.by_resource.remove(&(identity, holder.name.clone()));
         }
         self.peers(&holder).map(|peer| peer.name.clone()).collect()
@@ -138,10 +138,6 @@ impl<M: Default> Holders<M> {
             .collect();
         if std::mem::replace(&mut self.listed, true) { due } else { self.names() }
     }
-}
-
-fn identity(holder: &Holder) -> Option<Arc<str>> {
-    holder.resource.as_ref().ok().map(Resource::identity)
 }
 
 /// The versions of one built-in kind are decimal numbers that grow.

@@ -8,27 +8,42 @@ use earmark_core::preview::{Preview, Target};
 use earmark_core::tag::{Claim, Holder, Provider, Resource, Settings, Skip, Step, Wanted};
 use serde_json::Value;
 
-/// One preview for each claim, and for each node if instances are tagged. Pass the manifests with
+/// One preview for each claim or claim template, and for each node if instances are tagged. Pass the manifests with
 /// their owner and node labels already applied.
 pub fn preview(manifests: &[Value], settings: &Settings) -> Vec<Preview> {
     if settings.provider() == Provider::None {
         return Vec::new();
     }
     let of_kind = |kind: &'static str| {
-        manifests
-            .iter()
-            .filter(move |manifest| manifest["apiVersion"] == "v1" && manifest["kind"] == kind)
+        manifests.iter().filter(move |manifest| {
+            manifest["kind"] == kind
+                && matches!(manifest["apiVersion"].as_str(), Some("v1" | "apps/v1"))
+        })
     };
     let mut volumes: Vec<_> =
         of_kind("PersistentVolume").map(|volume| Holder::volume(volume, settings)).collect();
     let mut claims: Vec<_> =
         of_kind("PersistentVolumeClaim").map(|claim| Claim::of(claim, settings)).collect();
+    for set in of_kind("StatefulSet") {
+        for claim in Claim::from_templates(set, settings) {
+            if !claims.iter().any(|given| {
+                given.id.name == claim.id.name && given.id.namespace == claim.id.namespace
+            }) {
+                claims.push(claim);
+            }
+        }
+    }
     for claim in claims.iter_mut().filter(|claim| claim.id.uid.is_empty()) {
         for volume in &mut volumes {
             volume.bind(claim);
         }
     }
     let by_name: HashMap<_, _> = volumes.iter().map(|volume| (&volume.name, volume)).collect();
+
+    let mut peers = HashMap::<_, Vec<_>>::new();
+    for volume in &volumes {
+        peers.entry(volume.identity()).or_default().push(volume);
+    }
 
     let mut previews = Vec::new();
     for claim in &claims {
@@ -38,7 +53,7 @@ pub fn preview(manifests: &[Value], settings: &Settings) -> Vec<Preview> {
             (Some(volume), _) => fill(
                 &mut preview,
                 volume,
-                volume.resolve(Some(claim), &volumes, settings),
+                volume.resolve(Some(claim), peers[&volume.identity()].iter().copied(), settings),
                 settings,
             ),
             (None, Err(skip)) => preview.notes.push(format!("not tagged: {skip}")),

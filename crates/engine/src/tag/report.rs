@@ -115,7 +115,10 @@ impl<'a> Reporter<'a> {
         }
         // A cloud's messages carry request IDs and times, so it is the kind of failure that counts as news.
         let (kind, lasting) = match problem {
-            Problem::Cloud(error) => (error.failure.name(), missing || is_refusal(error)),
+            Problem::Cloud(error) => (
+                error.failure.name(),
+                missing || is_refusal(error) || error.failure == Failure::Credentials,
+            ),
             Problem::Ledger(error) => ("ledger", error.is_forbidden()),
             Problem::TooNew(_) => ("version", true),
         };

@@ -104,3 +104,12 @@ fn a_bad_setting_is_named() {
     }
     assert_eq!(settings(json!({"resync": "1h30m"})).resync().as_secs(), 5400);
 }
+
+#[test]
+fn a_claim_template_has_the_selectors_labels_and_the_owner_but_no_other_label_of_its_set() {
+    let set = json!({"metadata": {"name": "db", "labels": {TEAM: "payments", "chart": "db-1"}},
+                     "spec": {"selector": {"matchLabels": {"app": "db"}},
+                              "volumeClaimTemplates": [{"metadata": {"name": "data", "labels": {"tier": "gold"}}}]}});
+    let claim = json!({"metadata": {"name": "data-db-0", "labels": {TEAM: "payments", "app": "db", "tier": "gold"}}});
+    assert_eq!(Claim::from_templates(&set, &on("aws")), [Claim::of(&claim, &on("aws"))]);
+}
