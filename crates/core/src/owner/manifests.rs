@@ -12,8 +12,6 @@ use crate::{Text, kind::Kind};
 pub struct Manifests {
     objects: HashMap<Arc<ObjectId>, Record>,
     releases: HashMap<ReleaseId, (u64, Fact<Arc<Release>>)>,
-    /// The release that the manifests were rendered for, whose hooks are therefore among them.
-    pub rendered_for: Option<ReleaseId>,
 }
 
 impl Manifests {
@@ -68,6 +66,6 @@ impl Facts for Manifests {
             Fact::Present(release) if release.has_hook(&id.namespace, object) => Some(id),
             _ => None,
         });
-        with_hook.min().or(self.rendered_for.as_ref()).cloned().map_or(Fact::Absent, Fact::Present)
+        with_hook.min().cloned().map_or(Fact::Absent, Fact::Present)
     }
 }

@@ -1,12 +1,53 @@
 //! The commands that run once and print a result.
 
-use std::process::ExitCode;
+mod backfill;
+mod explain;
+mod pass;
+mod plan;
+mod remove;
+
+use std::{
+    io::{self, Write},
+    process::ExitCode,
+    sync::Arc,
+};
+
+use earmark_cluster::{Api, crd};
+use earmark_engine::Context;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Show the labels and tags that manifests would get, without a cluster
+    Plan(plan::Args),
+    /// Label the objects that a cluster already has, once
+    Backfill(backfill::Args),
+    /// Take back the labels and tags that Earmark wrote
+    Remove(remove::Args),
+    /// Say why an object, a node or a claim has its labels, or has none
+    Explain(explain::Args),
+    /// Print the CRDs of the node rules
+    Crds,
+}
 
 impl Command {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
-        match self {}
+        let succeeded = match self {
+            Self::Plan(args) => plan::run(&args)?,
+            Self::Backfill(args) => backfill::run(&args).await?,
+            Self::Remove(args) => remove::run(&args).await?,
+            Self::Explain(args) => explain::run(&args).await.map(|()| true)?,
+            Self::Crds => {
+                for definition in crd::definitions() {
+                    write!(io::stdout(), "---\n{}", serde_saphyr::to_string(&definition)?)?;
+                }
+                true
+            }
+        };
+        Ok(if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
+}
+
+/// For commands that only read.
+fn read_only(api: Api) -> Context {
+    Context::new(api, Arc::default(), 1, true)
 }

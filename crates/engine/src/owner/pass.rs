@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     sync::Arc,
+    time::Duration,
 };
 
 use backon::BackoffBuilder;
@@ -10,6 +11,7 @@ use earmark_cluster::{Error, Resource};
 use earmark_core::owner::{Decision, ObjectId, Occasion, Projection, Removal, Settings, Writes};
 use parking_lot::Mutex;
 use serde::Serialize;
+use tokio::time::Instant;
 
 use super::{
     walk::{Failure, RETRIES, Visit, Walk},
@@ -189,18 +191,20 @@ impl Walk {
         self.world.read(settings, resource, id, form_of(&resource.kind)).await
     }
 
-    /// An object that lost its group in this pass and has one again, which means that a server is running.
-    pub async fn relabelled(&self, outcome: &Outcome) -> Option<Arc<ObjectId>> {
+    /// An object that lost its group in this pass and gets one again `within` a while, which means
+    /// that a server is running.
+    pub async fn relabelled(&self, outcome: &Outcome, within: Duration) -> Option<Arc<ObjectId>> {
         let settings = self.world.settings.load_full();
-        for (resource, id) in &outcome.stripped {
-            if self
-                .read(&settings, resource, id)
-                .await
-                .ok()
-                .flatten()
-                .is_some_and(|object| object.record.marks.labels.contains_key(&settings.group))
-            {
-                return Some(Arc::clone(id));
+        let deadline = Instant::now() + within;
+        while !outcome.stripped.is_empty() && Instant::now() < deadline {
+            tokio::time::sleep(within / 8).await;
+            for (resource, id) in &outcome.stripped {
+                let object = self.read(&settings, resource, id).await.ok().flatten();
+                if object
+                    .is_some_and(|object| object.record.marks.labels.contains_key(&settings.group))
+                {
+                    return Some(Arc::clone(id));
+                }
             }
         }
         None

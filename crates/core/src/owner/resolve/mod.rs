@@ -54,6 +54,8 @@ pub struct Standing {
     /// Whose selector has to go on matching the object.
     pub(super) controller: Option<Arc<Detail>>,
     controller_is_unknown: bool,
+    /// Its most distant ancestor, if it has a parent.
+    pub top: Option<Record>,
     /// Each source that was tried.
     pub trace: Option<Outline>,
 }

@@ -41,6 +41,9 @@ impl Subject<'_> {
                 break;
             }
         }
+        if let Parent::Found(parent, standing) = &mut self.parent {
+            self.standing.top = Some(standing.top.take().unwrap_or_else(|| parent.clone()));
+        }
         Ok(())
     }
 

@@ -1,0 +1,157 @@
+//! `earmark remove`: takes back what Earmark wrote.
+
+use std::{
+    io::{self, IsTerminal, Write},
+    time::Duration,
+};
+
+use earmark_core::{Text, owner::Removal, preview::Preview};
+use earmark_engine::{
+    Context, node,
+    owner::{Outcome, Task, Walk},
+    tag,
+};
+use serde_json::json;
+
+use super::pass;
+use crate::{
+    cli::Usage,
+    config::Settings,
+    output::{self, Bar, Format},
+};
+
+/// How long a running server is given to show itself.
+const WATCHING_FOR_A_SERVER: Duration = Duration::from_secs(2);
+
+#[derive(clap::Args)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a flag")]
+pub struct Args {
+    #[command(flatten)]
+    pass: pass::Args,
+    /// Only from objects of this group
+    #[arg(long, value_name = "GROUP")]
+    support_group: Option<String>,
+    /// Also the group and service labels that were set by hand
+    #[arg(long)]
+    all: bool,
+    /// Also what was injected into pod templates. This restarts those workloads' Pods
+    #[arg(long)]
+    templates: bool,
+    /// Node labels, annotations and taints, in place of owner labels
+    #[arg(long)]
+    nodes: bool,
+    /// Cloud tags, in place of owner labels
+    #[arg(long)]
+    cloud: bool,
+    /// Do not ask first
+    #[arg(short, long)]
+    yes: bool,
+}
+
+pub async fn run(args: &Args) -> anyhow::Result<bool> {
+    let (pass, settings) = (&args.pass, args.pass.config.load()?);
+    if args.cloud && settings.config.cloud.provider == earmark_core::tag::Provider::None {
+        return Err(Usage::new(
+            "--cloud needs the server's configuration: cloud.provider is none (see --config)",
+        )
+        .into());
+    }
+    let context = pass.connect().await?;
+    if args.templates && !pass.changes_nothing() {
+        output::aside(
+            "warning: changing a pod template rolls the workload, and so restarts its Pods",
+        );
+    }
+    if !args.yes && !pass.changes_nothing() && io::stdin().is_terminal() && !args.is_confirmed()? {
+        output::aside("Nothing was removed.");
+        return Ok(false);
+    }
+
+    // Tags go first: a running server would copy the loss of a label to the disk anyway.
+    let mut taken_back: Vec<Preview> = Vec::new();
+    if args.cloud {
+        taken_back
+            .extend(tag::remove(&context, &settings.cloud, &pass.selection().namespaces).await);
+    }
+    if args.nodes {
+        taken_back.extend(node::remove(&context, &settings.nodes).await?);
+    }
+    let outcome =
+        if args.takes_owners() { Some(args.remove_owners(context, settings).await?) } else { None };
+
+    match pass.output {
+        Format::Table => {
+            output::previews(&taken_back)?;
+            match &outcome {
+                Some(outcome) => pass.print_table(outcome)?,
+                None if taken_back.is_empty() => output::line("There is nothing to remove.")?,
+                None if pass.changes_nothing() => {
+                    output::line("This was a dry run: nothing was written.")?
+                }
+                None => output::aside(
+                    "note: a server that is still running writes these again; stop it first",
+                ),
+            }
+        }
+        Format::Json => {
+            let mut result = pass.to_json(outcome.as_ref().unwrap_or(&Outcome::default()))?;
+            result["objects"] = json!(taken_back);
+            output::json(&result)?;
+        }
+    }
+    Ok(taken_back.iter().all(|preview| preview.error.is_none())
+        && outcome.is_none_or(|outcome| outcome.failures.is_empty()))
+}
+
+impl Args {
+    /// `--nodes` alone must not strip a whole cluster of its owners.
+    fn takes_owners(&self) -> bool {
+        !(self.nodes || self.cloud) || self.all || self.templates || self.support_group.is_some()
+    }
+
+    fn is_confirmed(&self) -> io::Result<bool> {
+        let group = self
+            .support_group
+            .as_ref()
+            .map(|group| format!(" of the group {group}"))
+            .unwrap_or_default();
+        let owners = format!(
+            "{}{group}",
+            if self.all {
+                "all owner labels, hand-set ones too,"
+            } else {
+                "Earmark's owner labels"
+            }
+        );
+        let parts = [
+            (self.takes_owners(), &*owners),
+            (self.nodes, "Earmark's node labels"),
+            (self.cloud, "Earmark's cloud tags"),
+        ];
+        let what: Vec<_> =
+            parts.into_iter().filter_map(|(chosen, what)| chosen.then_some(what)).collect();
+        write!(io::stderr(), "Remove {}? [y/N] ", output::plain(&what.join(" and ")))?;
+        let mut answer = String::new();
+        io::stdin().read_line(&mut answer)?;
+        Ok(matches!(&*answer.trim().to_lowercase(), "y" | "yes"))
+    }
+
+    async fn remove_owners(&self, context: Context, settings: Settings) -> anyhow::Result<Outcome> {
+        let removal = Removal {
+            group: self.support_group.as_deref().map(Text::new),
+            by_hand: self.all,
+            templates: self.templates,
+        };
+        let task = if self.pass.summary { Task::Count } else { Task::Remove(removal) };
+        let walk = Walk::new(context, settings.owners, self.pass.selection());
+        let mut outcome = walk.pass(&task, &Bar::new()).await?;
+        if !self.pass.changes_nothing()
+            && let Some(object) = walk.relabelled(&outcome, WATCHING_FOR_A_SERVER).await
+        {
+            outcome.notes.insert(format!(
+                "a running Earmark server puts the labels back, as on {object}: stop it first"
+            ));
+        }
+        Ok(outcome)
+    }
+}

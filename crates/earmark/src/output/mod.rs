@@ -1,0 +1,147 @@
+//! Results on stdout. Names and label values are other people's text, and stay text.
+
+mod progress;
+
+use std::{
+    borrow::Cow,
+    io::{self, Write},
+};
+
+use comfy_table::{Table, presets};
+use earmark_core::{
+    plan::Change,
+    preview::{Outline, Preview, Target},
+};
+use serde::Serialize;
+
+pub use self::progress::Bar;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Table,
+    Json,
+}
+
+/// Escapes what a terminal would act on: control characters, and those that reorder text.
+pub fn plain(text: &str) -> Cow<'_, str> {
+    let is_active = |c: char| {
+        c.is_control()
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
+    };
+    if !text.contains(is_active) {
+        return text.into();
+    }
+    text.chars()
+        .map(|c| if is_active(c) { c.escape_default().to_string() } else { c.to_string() })
+        .collect()
+}
+
+pub fn line(text: &str) -> io::Result<()> {
+    writeln!(io::stdout(), "{}", plain(text))
+}
+
+/// A remark beside the result. One that cannot be written is no reason to fail.
+pub fn aside(text: &str) {
+    _ = writeln!(io::stderr(), "{}", plain(text));
+}
+
+pub fn json(value: &impl Serialize) -> anyhow::Result<()> {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    serde_json::to_writer_pretty(&mut out, value)?;
+    writeln!(out)?;
+    Ok(out.flush()?)
+}
+
+/// Columns as kubectl prints them, for `grep` and `awk`.
+pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> io::Result<()> {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_header(header);
+    for row in rows {
+        table.add_row(row.iter().map(|cell| plain(cell)));
+    }
+    for column in table.column_iter_mut() {
+        column.set_padding((0, 3));
+    }
+    writeln!(io::stdout(), "{}", table.trim_fmt())
+}
+
+/// One row for each write, and below them the notes and errors.
+pub fn previews(previews: &[Preview]) -> io::Result<()> {
+    let name = |preview: &Preview| {
+        let slash = if preview.namespace.is_empty() { "" } else { "/" };
+        format!("{} {}{slash}{}", preview.kind, preview.namespace, preview.name)
+    };
+    let rows = previews.iter().flat_map(|preview| {
+        preview.writes.iter().map(|write| {
+            vec![
+                name(preview),
+                target(write.target).into(),
+                change(&write.change),
+                write.change.source.to_string(),
+            ]
+        })
+    });
+    let rows: Vec<_> = rows.collect();
+    if !rows.is_empty() {
+        table(&["OBJECT", "WHERE", "CHANGE", "SOURCE"], rows)?;
+    }
+    for preview in previews {
+        let name = name(preview);
+        for (kind, text) in preview
+            .notes
+            .iter()
+            .map(|note| ("note", note))
+            .chain(preview.error.iter().map(|error| ("error", error)))
+        {
+            line(&if text.starts_with(&name) {
+                format!("{kind}: {text}")
+            } else {
+                format!("{kind}: {name}: {text}")
+            })?;
+        }
+    }
+    Ok(())
+}
+
+fn target(target: Target) -> &'static str {
+    match target {
+        Target::Label => "label",
+        Target::Template => "pod template",
+        Target::Annotation => "annotation",
+        Target::Taint => "taint",
+        Target::Tag => "cloud tag",
+    }
+}
+
+pub fn change(Change { key, from, to, .. }: &Change) -> String {
+    match (from, to) {
+        (None, Some(to)) => format!("{key}={to}"),
+        (Some(from), Some(to)) => format!("{key}={to} (was {from})"),
+        (from, None) => format!("remove {key}={}", from.as_deref().unwrap_or_default()),
+    }
+}
+
+pub fn outline(outline: &Outline) -> io::Result<()> {
+    fn branches(children: &[Outline], indent: &str) -> io::Result<()> {
+        for (place, child) in children.iter().enumerate() {
+            let (branch, below) =
+                if place + 1 == children.len() { ("└─ ", "   ") } else { ("├─ ", "│  ") };
+            line(&format!("{indent}{branch}{}", child.text))?;
+            branches(&child.children, &format!("{indent}{below}"))?;
+        }
+        Ok(())
+    }
+    line(&outline.text)?;
+    branches(&outline.children, "")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escape_codes_and_line_breaks_are_shown_and_not_sent() {
+        assert_eq!(plain("a\u{1b}[2J\nb\u{9b}\u{202e}é"), r"a\u{1b}[2J\nb\u{9b}\u{202e}é");
+    }
+}
