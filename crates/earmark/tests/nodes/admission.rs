@@ -97,6 +97,25 @@ fn the_records_that_a_registering_kubelet_brings_are_discarded() {
 }
 
 #[test]
+fn a_node_that_is_near_a_size_limit_is_created_as_it_is() {
+    let cluster = shared();
+    cluster.set(
+        NodeLabelRule,
+        "large",
+        &json!({"match": {"names": ["large"]}, "labels": {"a": "1"}}),
+    );
+    cluster.status("large", "Valid", 0);
+    let (mut annotated, mut huge) = (node("large", &json!({})), node("large", &json!({})));
+    annotated["metadata"]["annotations"] = json!({"x": "x".repeat((256 << 10) - 1)});
+    huge["status"] = json!({"images": [{"names": ["x".repeat(1400 << 10)]}]});
+    for large in [annotated, huge] {
+        assert!(
+            cluster.create(&format!("{NODES}?dryRun=All"), &large)["metadata"]["labels"].is_null()
+        );
+    }
+}
+
+#[test]
 fn a_node_whose_name_is_generated_is_labelled_once_it_has_one() {
     let cluster = shared();
     let spec = json!({"match": {"pools": ["generated"]}, "labels": {"self": "${name}"}});

@@ -5,6 +5,7 @@
 mod admission;
 mod by_name;
 mod cluster;
+mod commands;
 mod crds;
 mod native;
 mod pools;

@@ -32,6 +32,9 @@ use crate::{Component, Context};
 const NODES: Resource = Resource::cluster("", "v1", "Node", "nodes");
 const BY: Component = Component::Nodes;
 
+/// A patch could take a larger Node past the 1.5 MiB that etcd stores, and so fail its creation.
+const LARGEST_NODE: usize = 1 << 20;
+
 pub struct Nodes {
     context: Context,
     catalog: Catalog,
@@ -68,7 +71,8 @@ impl Nodes {
             && request.kind.group.is_empty()
             && request.kind.kind == "Node"
             && request.sub_resource.is_empty();
-        let object = request.object.filter(|_| is_new_node)?;
+        let object =
+            request.object.filter(|object| is_new_node && object.get().len() <= LARGEST_NODE)?;
         let node: Node = serde_json::from_str(object.get()).ok()?;
         // A name that is yet to be generated cannot be matched. The reconciler will see it.
         if node.name.is_empty() {
