@@ -28,8 +28,20 @@ fn key_schema(variable: Option<&str>) -> Value {
     json!({"type": "string", "maxLength": LONGEST_KEY, "pattern": key(variable)})
 }
 
-fn value_schema(variable: Option<&str>) -> Value {
-    json!({"type": "string", "maxLength": 1024, "pattern": format!("^({})?$", name(variable))})
+fn plain_value() -> Value {
+    json!({"type": "string", "pattern": format!("^({})?$", name(None))})
+}
+
+/// A rule and not a pattern, which the API server would print in full as its message.
+fn templated_value() -> Value {
+    json!({
+        "type": "string",
+        "maxLength": 512,
+        "x-kubernetes-validations": [{
+            "rule": format!("self.matches(r'^({})?$')", name(Some(VALUE_VARIABLE))),
+            "message": "must be at most 63 letters, digits, '-', '_' and '.', with a letter or digit at each end; the variables are ${name}, ${pool} and ${label:KEY}",
+        }],
+    })
 }
 
 /// A rule that holds for every key of a map, and names the first for which it does not.
@@ -82,7 +94,7 @@ fn spec() -> Value {
                 "description": "Keys and values may hold ${name} and ${pool}, and values also ${label:KEY}.",
                 "type": "object",
                 "maxProperties": 256,
-                "additionalProperties": value_schema(Some(VALUE_VARIABLE)),
+                "additionalProperties": templated_value(),
                 "x-kubernetes-validations": [valid_keys(Some(KEY_VARIABLE))],
             },
             "annotations": {
@@ -107,7 +119,7 @@ fn spec() -> Value {
                     "required": ["key", "effect"],
                     "properties": {
                         "key": key_schema(Some(KEY_VARIABLE)),
-                        "value": value_schema(Some(VALUE_VARIABLE)),
+                        "value": templated_value(),
                         "effect": {
                             "description": "NoExecute evicts running Pods, so it needs the setting nodes.allowNoExecute.",
                             "type": "string",
@@ -161,7 +173,7 @@ fn selector() -> Value {
             "matchLabels": {
                 "type": "object",
                 "maxProperties": 64,
-                "additionalProperties": value_schema(None),
+                "additionalProperties": plain_value(),
                 "x-kubernetes-validations": [valid_keys(None)],
             },
             "matchExpressions": {
@@ -173,7 +185,7 @@ fn selector() -> Value {
                     "properties": {
                         "key": key_schema(None),
                         "operator": {"type": "string", "enum": ["In", "NotIn", "Exists", "DoesNotExist"]},
-                        "values": {"type": "array", "items": value_schema(None)},
+                        "values": {"type": "array", "items": plain_value()},
                     },
                     "x-kubernetes-validations": [{
                         "rule": "(self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)",

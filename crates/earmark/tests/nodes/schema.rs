@@ -22,9 +22,9 @@ fn the_schema_refuses_what_is_wrong_on_every_node_and_names_it() {
         (json!({"labels": {"Example.com/a": "1"}}), "Example.com/a is not a valid key"),
         (json!({"labels": {"a".repeat(64): "1"}}), "is not a valid key"),
         (json!({"labels": {"${label:a}": "1"}}), "is not a valid key"),
-        (json!({"labels": {"a": "not valid"}}), "spec.labels.a"),
-        (json!({"labels": {"a": "a".repeat(64)}}), "spec.labels.a"),
-        (json!({"labels": {"a": "${zone}"}}), "spec.labels.a"),
+        (json!({"labels": {"a": "not valid"}}), "at most 63 letters"),
+        (json!({"labels": {"a": "a".repeat(64)}}), "at most 63 letters"),
+        (json!({"labels": {"a": "${zone}"}}), "at most 63 letters"),
         (
             json!({"annotations": {"scheduler.alpha.kubernetes.io/taints": "x"}}),
             "stop nodes from joining",
