@@ -1,10 +1,13 @@
 //! Development tasks, run as `cargo xtask`.
 
+mod check;
 mod demo;
+mod dist;
+mod image;
 mod test;
-mod workspace;
 
 use clap::Parser;
+use xtask::{generate, workspace};
 
 /// Development tasks
 #[derive(Parser)]
@@ -22,11 +25,24 @@ enum Task {
         #[arg(long)]
         keep: bool,
     },
+    /// Write the CRDs, the schemas, the CLI reference and deploy/ from their sources
+    Generate,
+    /// Check licences, workflows, alert rules and the image; needs promtool and buildah
+    Check,
+    /// Build a release archive for this machine
+    Dist {
+        /// Then try it outside the checkout, and likewise what `cargo install --git` makes of HEAD
+        #[arg(long)]
+        verify: bool,
+    },
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Test { arguments } => test::run(&arguments),
         Task::Demo { keep } => demo::run(keep),
+        Task::Generate => generate::run(),
+        Task::Check => check::run(),
+        Task::Dist { verify } => dist::run(verify),
     }
 }

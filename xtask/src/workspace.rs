@@ -10,7 +10,10 @@ use serde_json::Value;
 #[derive(Clone, Copy)]
 pub enum Profile {
     Debug,
+    Release,
 }
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 pub fn root() -> &'static Path {
     let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
@@ -47,8 +50,9 @@ pub fn build_earmark(profile: Profile) -> anyhow::Result<PathBuf> {
     let mut command = cargo();
     command.args(["build", "--bin", "earmark", "--message-format=json-render-diagnostics"]);
     match profile {
-        // Selecting the whole workspace gives dependencies the features that they have in tests, so they are built once.
-        Profile::Debug => command.arg("--workspace"),
+        // These two give the dependencies the features that they have in tests, so that they are built only once.
+        Profile::Debug => command.args(["--workspace", "--examples"]),
+        Profile::Release => command.args(["--release", "--locked"]),
     };
     let output = command.stderr(Stdio::inherit()).output().context("could not start cargo")?;
     ensure!(output.status.success(), "could not build earmark");

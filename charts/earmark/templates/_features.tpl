@@ -13,7 +13,7 @@ namespaces: {{ dig "owners" "namespaces" list $config | toJson }}
 excludeNamespaces: {{ dig "owners" "excludeNamespaces" list $config | toJson }}
 excludeKinds: {{ dig "owners" "excludeKinds" list $config | toJson }}
 nodes: {{ $nodes }}
-poolLedger: {{ dig "nodes" "managedLabelsAnnotation" "nodepool.banzaicloud.io/managed-labels" $config | quote }}
+poolLedger: {{ dig "nodes" "managedLabelsAnnotation" "" $config | default "nodepool.banzaicloud.io/managed-labels" | quote }}
 provider: {{ $provider | quote }}
 volumes: {{ ne $provider "none" }}
 instances: {{ and (ne $provider "none") (not (empty (dig "cloud" "nodes" "include" list $config))) }}

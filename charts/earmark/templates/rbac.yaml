@@ -43,18 +43,16 @@ rules:
   - apiGroups: [""]
     resources: [configmaps, namespaces{{ if $on.releases }}, secrets{{ end }}]
     verbs: {{ toJson $read }}
+  # Kinds that come and go.
+  - apiGroups: [apiextensions.k8s.io, apiregistration.k8s.io]
+    resources: [customresourcedefinitions, apiservices]
+    verbs: {{ toJson $read }}
   {{- if $on.deployers }}
   - apiGroups: [argoproj.io, helm.toolkit.fluxcd.io, kustomize.toolkit.fluxcd.io]
     resources: [applications, helmreleases, kustomizations]
     verbs: {{ toJson $read }}
   {{- end }}
   {{- end }}
-  {{- end }}
-  {{- if or $on.owners $on.nodes }}
-  # Kinds that come and go.
-  - apiGroups: [apiextensions.k8s.io]
-    resources: [customresourcedefinitions]
-    verbs: {{ toJson $read }}
   {{- end }}
   {{- if or $on.nodes $on.instances }}
   - apiGroups: [""]
@@ -72,10 +70,22 @@ rules:
     verbs: [patch]
   {{- end }}
   - apiGroups: [node-labels.openshift.io]
-    resources: [labels, ownedlabels]
+    resources: [labels]
     verbs: {{ toJson $write }}
+  - apiGroups: [node-labels.openshift.io]
+    resources: [ownedlabels]
+    verbs: {{ toJson $read }}
   - apiGroups: [labels.banzaicloud.io]
     resources: [nodepoollabelsets]
+    verbs: {{ toJson $read }}
+  # To tell a rule that was deleted from one that went with its definition.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames:
+      - labels.node-labels.openshift.io
+      - nodelabelrules.earmark.dev
+      - nodepoollabelsets.labels.banzaicloud.io
+      - ownedlabels.node-labels.openshift.io
     verbs: {{ toJson $read }}
   {{- end }}
   {{- if $on.volumes }}

@@ -33,6 +33,8 @@ fn go_program(tool: &Tool) -> Run {
 
 pub(crate) fn etcd(files: &Scratch, client: &Port, peer: &Port) -> Run {
     go_program(&Tool::ETCD)
+        // This version runs on Arm, but only if asked to.
+        .env("ETCD_UNSUPPORTED_ARCH", "arm64")
         .current_dir(files.path())
         .args("--data-dir=etcd --unsafe-no-fsync --logger=zap --log-level=warn --heartbeat-interval=20 --election-timeout=100")
         .args(&format!("--listen-client-urls=http://{client} --advertise-client-urls=http://{client}"))

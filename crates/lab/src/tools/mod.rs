@@ -1,6 +1,7 @@
 //! Finds the programs that the lab runs, and installs those that are missing.
 
 pub(crate) mod cache;
+mod release;
 
 use std::collections::BTreeMap;
 use std::env;
@@ -10,6 +11,8 @@ use std::sync::Mutex;
 
 use anyhow::Context;
 
+use self::release::Release;
+pub use self::release::sha256;
 use crate::failure::{Must, lock};
 
 /// A program in the version that the tests are written for.
@@ -21,21 +24,27 @@ pub struct Tool {
     /// The start of an acceptable version number.
     version: &'static str,
     version_args: &'static [&'static str],
+    /// For machines without conda.
+    release: Option<Release<'static>>,
 }
 
 const KUBERNETES: &str = "1.34.3";
 
 impl Tool {
-    pub const ETCD: Self = Self::new("etcd", "etcd", "3.4", &["--version"]);
+    pub const ETCD: Self = Self::new("etcd", "etcd", "3.4", &["--version"]).or(Release::ETCD);
     pub const API_SERVER: Self =
-        Self::new("kube-apiserver", "kubernetes-server", KUBERNETES, &["--version"]);
+        Self::new("kube-apiserver", "kubernetes-server", KUBERNETES, &["--version"])
+            .or(Release::KUBERNETES);
     pub const CONTROLLER_MANAGER: Self =
         Self { program: "kube-controller-manager", ..Self::API_SERVER };
     pub const KUBECTL: Self =
-        Self::new("kubectl", "kubernetes-client", KUBERNETES, &["version", "--client"]);
-    pub const HELM_3: Self = Self::new("helm", "kubernetes-helm", "3.19", &["version", "--short"]);
-    pub const HELM_4: Self = Self { version: "4.2", ..Self::HELM_3 };
-    pub const KUSTOMIZE: Self = Self::new("kustomize", "kustomize", "5", &["version"]);
+        Self::new("kubectl", "kubernetes-client", KUBERNETES, &["version", "--client"])
+            .or(Release::KUBERNETES);
+    pub const HELM_3: Self =
+        Self::new("helm", "kubernetes-helm", "3.19", &["version", "--short"]).or(Release::HELM_3);
+    pub const HELM_4: Self = Self { version: "4.2", ..Self::HELM_3 }.or(Release::HELM_4);
+    pub const KUSTOMIZE: Self =
+        Self::new("kustomize", "kustomize", "5", &["version"]).or(Release::KUSTOMIZE);
 
     /// Everything that the tests run.
     pub const ALL: [Self; 7] = [
@@ -55,7 +64,11 @@ impl Tool {
         version: &'static str,
         version_args: &'static [&'static str],
     ) -> Self {
-        Self { program, package, version, version_args }
+        Self { program, package, version, version_args, release: None }
+    }
+
+    const fn or(self, release: Release<'static>) -> Self {
+        Self { release: Some(release), ..self }
     }
 
     /// Where the program is. It is installed first if need be.
@@ -82,8 +95,18 @@ impl Tool {
             return Ok(path);
         }
         let conda = ["micromamba", "mamba", "conda"].into_iter().flat_map(on_path).next();
-        let conda = conda.context("none of micromamba, mamba and conda is on PATH")?;
-        cache::once(&name, |directory| self.install_with(&conda, directory)).map(inside)
+        if let Some(conda) = conda {
+            return cache::once(&name, |directory| self.install_with(&conda, directory))
+                .map(inside);
+        }
+        let release = self.release.with_context(|| {
+            format!(
+                "put {} {} on PATH, or else micromamba, mamba or conda to install it",
+                self.program, self.version
+            )
+        })?;
+        let name = format!("{}-{}", self.program, release.version);
+        cache::once(&name, |directory| release.install(self.program, directory)).map(inside)
     }
 
     fn install_with(&self, conda: &Path, directory: &Path) -> anyhow::Result<()> {

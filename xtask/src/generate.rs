@@ -1,0 +1,129 @@
+//! `cargo xtask generate`: the files that are derived from the binary and the chart.
+
+use std::fmt::Write;
+use std::fs;
+use std::path::Path;
+
+use anyhow::Context;
+use earmark_lab::{Run, Tool};
+use serde_json::Value;
+
+use crate::workspace::{Profile, build_earmark, root};
+
+const NOTICE: &str = "Written by `cargo xtask generate`. Do not edit.";
+const VALUES_SCHEMA: &str = "charts/earmark/values.schema.json";
+
+/// Each overlay of deploy/, the value of the chart that it stands for, and the template that it adds.
+pub const OVERLAYS: [(&str, &str, &str); 3] = [
+    ("backfill", "backfill.enabled=true", "backfill.yaml"),
+    ("cert-manager", "certManager.enabled=true", "cert-manager.yaml"),
+    ("prometheus", "serviceMonitor.enabled=true,prometheusRule.enabled=true", "monitoring.yaml"),
+];
+
+type Files = Vec<(String, String)>;
+
+pub fn run() -> anyhow::Result<()> {
+    // The chart reads what comes from the binary, so that is written first.
+    write(from_binary(&build_earmark(Profile::Debug)?)?)?;
+    write(from_chart())
+}
+
+/// The generated files that differ from what [`run`] would write.
+pub fn stale(binary: &Path) -> anyhow::Result<Vec<String>> {
+    let files = from_binary(binary)?.into_iter().chain(from_chart());
+    Ok(files.filter(|(path, content)| !is_current(path, content)).map(|(path, _)| path).collect())
+}
+
+/// The chart as deploy/ has it: without its CRDs, and with nothing that says Helm.
+pub fn render(arguments: &str) -> String {
+    let rendered = Run::new(Tool::HELM_4.path())
+        .args("template earmark charts/earmark --namespace earmark-system --kube-version 1.34.0")
+        .args("--set crds.native=false,crds.compatible=false")
+        .args(arguments)
+        .current_dir(root())
+        .run();
+    let is_helms =
+        |line: &str| line.starts_with("# Source: ") || line.ends_with("managed-by: Helm");
+    rendered
+        .split_inclusive('\n')
+        .filter(|line| !line.trim().is_empty() && !is_helms(line.trim()))
+        .collect()
+}
+
+fn is_current(path: &str, content: &str) -> bool {
+    fs::read_to_string(root().join(path)).is_ok_and(|present| present == content)
+}
+
+fn write(files: Files) -> anyhow::Result<()> {
+    for (path, content) in files.into_iter().filter(|(path, content)| !is_current(path, content)) {
+        fs::write(root().join(&path), content)
+            .with_context(|| format!("could not write {path}"))?;
+        println!("Wrote {path}");
+    }
+    Ok(())
+}
+
+fn from_binary(binary: &Path) -> anyhow::Result<Files> {
+    let earmark = Run::new(binary);
+    let definitions = format!("# {NOTICE}\n{}", earmark.clone().args("crds").run());
+    let schema = earmark.clone().args("config schema").json();
+    let mut reference = format!("<!-- {NOTICE} -->\n# Command line\n");
+    describe(&earmark, "", &mut reference)?;
+    Ok(vec![
+        ("charts/earmark/files/crds.yaml".into(), definitions),
+        (VALUES_SCHEMA.into(), pretty(values_schema(schema.clone())?)),
+        ("docs/config.schema.json".into(), pretty(schema)),
+        ("docs/cli.md".into(), reference),
+    ])
+}
+
+fn from_chart() -> Files {
+    let overlays = OVERLAYS.iter().map(|(overlay, values, template)| {
+        (
+            format!("overlays/{overlay}/resources.yaml"),
+            render(&format!("--set {values} --show-only templates/{template}")),
+        )
+    });
+    let definitions =
+        render("--set crds.native=true,crds.compatible=true --show-only templates/crds.yaml");
+    [("base/resources.yaml".into(), render("")), ("crds/resources.yaml".into(), definitions)]
+        .into_iter()
+        .chain(overlays)
+        .map(|(path, content)| (format!("deploy/{path}"), format!("# {NOTICE}\n{content}")))
+        .collect()
+}
+
+/// With the configuration's schema inside the chart's, Helm refuses a misspelt key before it installs anything.
+fn values_schema(mut config: Value) -> anyhow::Result<Value> {
+    let mut values: Value = serde_json::from_str(&fs::read_to_string(root().join(VALUES_SCHEMA))?)?;
+    let keys = config.as_object_mut().context("the configuration's schema is no object")?;
+    keys.remove("$schema");
+    values["definitions"] =
+        keys.remove("definitions").context("the configuration's schema has no definitions")?;
+    values["properties"]["config"] = config;
+    Ok(values)
+}
+
+fn pretty(mut value: Value) -> String {
+    value.sort_all_objects();
+    format!("{value:#}\n")
+}
+
+/// Adds the help of a command, and of each below it.
+fn describe(earmark: &Run, command: &str, reference: &mut String) -> anyhow::Result<()> {
+    let help = earmark.clone().args(command).arg("--help").run();
+    let lines: Vec<_> = help.lines().map(str::trim_end).collect();
+    write!(reference, "\n## earmark{command}\n\n```text\n{}\n```\n", lines.join("\n"))?;
+    let listed = lines
+        .iter()
+        .skip_while(|line| **line != "Commands:")
+        .skip(1)
+        .take_while(|line| !line.is_empty());
+    // A description that wraps is indented further, which makes its first word empty.
+    for name in listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()) {
+        if !name.is_empty() && name != "help" {
+            describe(earmark, &format!("{command} {name}"), reference)?;
+        }
+    }
+    Ok(())
+}
