@@ -5,6 +5,8 @@ use rcgen::{
     ExtendedKeyUsagePurpose, IsCa, KeyUsagePurpose,
 };
 
+pub(crate) const LOOPBACK: &[&str] = &["127.0.0.1", "localhost"];
+
 /// A certificate and its private key, as PEM.
 #[derive(Clone)]
 pub struct KeyPair {
@@ -26,10 +28,10 @@ impl Authority {
         self.0.pem()
     }
 
-    pub(crate) fn server(&self) -> Result<KeyPair, rcgen::Error> {
-        let mut params = named("loopback");
-        params.subject_alt_names =
-            CertificateParams::new(["127.0.0.1".into(), "localhost".into()])?.subject_alt_names;
+    pub(crate) fn server(&self, hosts: &[&str]) -> Result<KeyPair, rcgen::Error> {
+        let mut params = named("server");
+        let hosts: Vec<_> = hosts.iter().map(ToString::to_string).collect();
+ params.subject_alt_names = CertificateParams::new(hosts)?.subject_alt_names;
         self.sign(params, ExtendedKeyUsagePurpose::ServerAuth)
     }
 

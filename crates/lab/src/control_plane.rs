@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::authority::Authority;
+use crate::authority::{Authority, LOOPBACK};
 use crate::port::Port;
 use crate::run::Run;
 use crate::scratch::Scratch;
@@ -48,7 +48,7 @@ pub(crate) fn api_server(
     port: &Port,
     etcd: &Port,
 ) -> anyhow::Result<Run> {
-    let serving = authority.server()?;
+    let serving = authority.server(LOOPBACK)?;
     let signing = rcgen::KeyPair::generate()?;
     files.write("ca.crt", authority.pem());
     files.write("serving.crt", serving.certificate);

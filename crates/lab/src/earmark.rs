@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use serde_json::json;
 use ureq::http::request::Builder;
 
-use crate::failure::{Must, lock, read_log, show_on_panic};
+use crate::failure::{Must, lock, read_log};
 use crate::http::{self, Reply};
 use crate::lab::Lab;
 use crate::metrics::Metrics;
@@ -136,7 +136,7 @@ impl EarmarkBuilder {
 
         let log = files.path().join(LOG);
         let process = Mutex::new(Arc::new(Process::spawn(&command, Some(&log))));
-        show_on_panic(&log);
+        lock(&process).show_on_panic();
         Earmark { process, command, webhooks, webhook, metrics, health, files, _user: user, lab }
     }
 }
@@ -198,7 +198,7 @@ impl Earmark {
 
     /// The status of `/healthz` or `/readyz`, or `None` if nothing answers.
     pub fn probe(&self, path: &str) -> Option<u16> {
-        http::get(&format!("http://{}{path}", self.health)).ok().map(|reply| reply.status)
+        self.health.probe(path)
     }
 
     /// Posts a body straight to a webhook's path, on a new connection that trusts the lab's authority.

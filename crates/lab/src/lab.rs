@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use serde_json::json;
 
 use crate::audit::Audit;
-use crate::authority::{Authority, KeyPair};
+use crate::authority::{Authority, KeyPair, LOOPBACK};
 use crate::control_plane;
 use crate::earmark::EarmarkBuilder;
 use crate::failure::{Must, lock};
@@ -190,7 +190,12 @@ impl Lab {
 
     /// A new certificate for 127.0.0.1 and localhost, signed by the lab's authority.
     pub fn serving_certificate(&self) -> KeyPair {
-        self.0.authority.server().must("make a serving certificate")
+        self.0.authority.server(LOOPBACK).must("make a serving certificate")
+    }
+
+    /// Likewise, for another name.
+    pub fn certificate_for(&self, host: &str) -> KeyPair {
+        self.0.authority.server(&[host]).must("make a serving certificate")
     }
 
     /// Writes a file that lives as long as the lab, and returns its path. `name` may have directories.

@@ -30,6 +30,11 @@ impl Port {
     pub fn address(&self) -> SocketAddr {
         self.address
     }
+
+    /// The status of a plain HTTP GET, or `None` if nothing answers.
+    pub fn probe(&self, path: &str) -> Option<u16> {
+        crate::http::get(&format!("http://{self}{path}")).ok().map(|reply| reply.status)
+    }
 }
 
 impl fmt::Display for Port {

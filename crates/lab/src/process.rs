@@ -8,7 +8,7 @@ use std::sync::Mutex;
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::failure::{Must, lock, read_log, tail};
+use crate::failure::{Must, lock, read_log, show_on_panic, tail};
 use crate::run::Run;
 use crate::scratch::Scratch;
 use crate::wait::{wait_for, wait_until};
@@ -72,6 +72,11 @@ impl Process {
 
     pub fn stderr(&self) -> String {
         read_log(&self.stderr)
+    }
+
+    /// Has a panic print the end of its standard error.
+    pub fn show_on_panic(&self) {
+        show_on_panic(&self.stderr);
     }
 
     /// How it ended, or `None` while it runs.

@@ -1,0 +1,42 @@
+//! The files that are derived from others.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use earmark_lab::{Run, Tool};
+use serde_json::Value;
+use xtask::generate::{OVERLAYS, render, stale};
+use xtask::workspace::root;
+
+use crate::{BINARY, documents};
+
+#[test]
+fn the_generated_files_are_current() {
+    let stale = stale(Path::new(BINARY)).unwrap();
+    assert!(stale.is_empty(), "run `cargo xtask generate` for {stale:?}");
+}
+
+#[test]
+fn the_charts_have_the_version_of_the_binary() {
+    let chart = |name| documents(&std::fs::read_to_string(root().join("charts").join(name).join("Chart.yaml")).unwrap()).remove(0);
+    for version in [&chart("earmark")["version"], &chart("earmark")["appVersion"], &chart("owner-info")["version"]] {
+        assert_eq!(version, env!("CARGO_PKG_VERSION"));
+    }
+}
+
+#[test]
+fn each_kustomization_builds_what_the_chart_renders() {
+    let by_name = |yaml: String| -> BTreeMap<String, Value> {
+        let objects = documents(&yaml).into_iter().filter(|object| object["kind"] != "Namespace");
+        objects.map(|object| (format!("{} {}", object["kind"], object["metadata"]["name"]), object)).collect()
+    };
+    let overlays = OVERLAYS.map(|(overlay, values, _)| (format!("overlays/{overlay}"), format!("--set {values}")));
+    for (directory, arguments) in overlays.into_iter().chain([("base".to_owned(), String::new())]) {
+        let built = by_name(Run::new(Tool::KUSTOMIZE.path()).arg("build").arg(root().join("deploy").join(&directory)).run());
+        let rendered = by_name(render(&arguments));
+        assert_eq!(built.keys().collect::<Vec<_>>(), rendered.keys().collect::<Vec<_>>(), "{directory}");
+        for (name, object) in built {
+            assert_eq!(object, rendered[&name], "{name} in {directory}");
+        }
+    }
+}

@@ -1,0 +1,190 @@
+//! The installed chart does all three jobs.
+
+use earmark_lab::{Lab, Metrics, Tool, wait_eq, wait_until};
+use serde_json::{Value, json};
+use xtask::workspace::root;
+
+use crate::GROUP;
+use crate::cluster::{ACCOUNT, Cluster, DEPLOYMENT, deployment};
+use crate::pod::Pod;
+
+pub const NODE: &str = "/api/v1/nodes/worker";
+pub const VOLUME: &str = "/api/v1/persistentvolumes/disk";
+pub const OLD: &str = "/apis/apps/v1/namespaces/shop/deployments/old";
+
+const RULE: &str = "
+apiVersion: earmark.dev/v1
+kind: NodeLabelRule
+metadata: {name: workers}
+spec: {labels: {tier: web, node-role.kubernetes.io/web: ''}}
+";
+
+const STORAGE: &str = "
+apiVersion: v1
+kind: PersistentVolume
+metadata: {name: disk}
+spec: {capacity: {storage: 1Gi}, accessModes: [ReadWriteOnce], hostPath: {path: /disk}}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata: {name: data, namespace: shop}
+spec: {volumeName: disk, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+";
+
+/// A namespace with an owner, and a Deployment from before Earmark.
+pub fn populate(lab: &Lab) {
+    lab.create("/api/v1/namespaces", &json!({"metadata": {"name": "shop", "labels": {GROUP: "landlord"}}}));
+    lab.create("/apis/apps/v1/namespaces/shop/deployments", &deployment("old"));
+}
+
+/// Gives each job some work, and waits until it is done.
+pub fn work(cluster: &Cluster, helm: Tool) {
+    let lab = &cluster.lab;
+    let label = |path: &str, key: &str| lab.get(path)["metadata"]["labels"][key].take();
+    lab.apply(RULE);
+    lab.apply(STORAGE);
+    cluster.install_owned_release(helm, "shop");
+
+    // Only admission puts labels into a pod template.
+    let web = lab.get("/apis/apps/v1/namespaces/shop/deployments/web");
+    assert_eq!(web["spec"]["template"]["metadata"]["labels"][GROUP], "retail");
+    assert_eq!(web["metadata"]["labels"]["ccloud/service"], "storefront");
+    wait_eq("the older Deployment's group", "landlord", || label(OLD, GROUP));
+
+    lab.kubectl("wait --for=condition=Ready nodelabelrule/workers --timeout=2m").run();
+    let joined = lab.kubelet("worker").create("/api/v1/nodes", &json!({"metadata": {"name": "worker"}}));
+    assert_eq!(joined["metadata"]["labels"]["tier"], "web");
+    wait_eq("the node's role", "", || label(NODE, "node-role.kubernetes.io/web"));
+
+    wait_until("the disk is tagged with the claim's owner", || {
+        let events = lab.list("/api/v1/namespaces/shop/events?fieldSelector=reason=Tagged");
+        let ledger = lab.get(VOLUME)["metadata"]["annotations"]["earmark.dev/applied-tags"].to_string();
+        !events.is_empty() && ledger.contains("landlord")
+    });
+}
+
+#[test]
+fn installed_with_helm_4_it_does_all_three_jobs_in_restricted_pods_and_is_refused_nothing() {
+    let cluster = Cluster::start(Lab::builder());
+    let lab = &cluster.lab;
+    populate(lab);
+    let audit = lab.audit();
+    cluster.helm(Tool::HELM_4, "{config: {cloud: {provider: mock}}, backfill: {enabled: true}}").run();
+    let _pod = cluster.serve();
+    work(&cluster, Tool::HELM_4);
+
+    lab.kubectl("-n earmark-system create job once --from=cronjob/earmark-backfill").run();
+    let pods = |component| lab.list(&format!("/api/v1/namespaces/earmark-system/pods?labelSelector=app.kubernetes.io/component={component}"));
+    wait_eq("the Pods that the restricted profile admits", (2, 1), || (pods("server").len(), pods("backfill").len()));
+    assert_eq!(lab.get(DEPLOYMENT)["spec"]["template"]["spec"]["containers"][0]["securityContext"]["readOnlyRootFilesystem"], true);
+
+    let refused: Vec<_> = audit.calls().into_iter().filter(|call| call.user == ACCOUNT && call.status == 403).collect();
+    assert_eq!(refused, []);
+    assert_eq!(audit.refused_writes_except(ACCOUNT), []);
+    the_dashboard_and_the_alerts_name_real_metrics(&Metrics::scrape(&cluster.metrics));
+    a_kubelet_cannot_edit_its_ledgers(lab);
+    the_webhook_never_sees_what_is_excluded(&cluster);
+}
+
+#[test]
+fn installed_with_helm_3_and_narrowed_rights_it_does_all_three_jobs_and_reads_no_secret() {
+    let cluster = Cluster::start(Lab::builder());
+    let lab = &cluster.lab;
+    populate(lab);
+    let audit = lab.audit();
+    let values = "
+apiGroups: ['', apps]
+config:
+  owners: {helm: {readSecrets: false}, excludeKinds: [Secret]}
+  cloud: {provider: mock}
+";
+    cluster.helm(Tool::HELM_3, values).run();
+    let _pod = cluster.serve();
+    work(&cluster, Tool::HELM_3);
+
+    assert_eq!(lab.get("/apis/batch/v1/namespaces/shop/jobs/migrate")["metadata"]["labels"][GROUP], Value::Null);
+    let account = lab.service_account("earmark-system", "earmark");
+    for path in ["/api/v1/namespaces/shop/secrets", "/apis/batch/v1/jobs", "/api/v1/nodes/absent/proxy/pods"] {
+        assert_eq!(account.request("GET", path, &Value::Null).status, 403, "{path}");
+    }
+    let refused: Vec<_> = audit.writes(ACCOUNT).into_iter().filter(|call| call.status == 403).collect();
+    assert_eq!(refused, []);
+}
+
+#[test]
+fn without_the_reconciler_the_cron_job_labels_what_admission_missed() {
+    let cluster = Cluster::start(Lab::builder().without_controller_manager());
+    let lab = &cluster.lab;
+    populate(lab);
+    cluster.helm(Tool::HELM_4, "{config: {owners: {reconcile: false}}, backfill: {enabled: true}}").run();
+    let cron_job = lab.get("/apis/batch/v1/namespaces/earmark-system/cronjobs/earmark-backfill");
+    let pod = Pod::start(lab, &cron_job["spec"]["jobTemplate"]["spec"]["template"]);
+    assert!(pod.process.wait().success());
+    assert_eq!(lab.get(OLD)["metadata"]["labels"][GROUP], "landlord");
+}
+
+fn the_dashboard_and_the_alerts_name_real_metrics(metrics: &Metrics) {
+    for file in ["dashboard.json", "alerts.yaml"] {
+        let text = std::fs::read_to_string(root().join("charts/earmark/files").join(file)).unwrap();
+        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        let names: Vec<_> = words.filter(|word| word.starts_with("earmark_")).collect();
+        assert!(names.len() > 7, "{file} names {names:?}");
+        for name in names {
+            let family = name.trim_end_matches("_total").trim_end_matches("_bucket");
+            let kind = match &name[family.len()..] {
+                "_total" => "counter",
+                "_bucket" => "histogram",
+                _ => "gauge",
+            };
+            assert!(metrics.text.contains(&format!("# TYPE {family} {kind}\n")), "{file} names {name}:\n{}", metrics.text);
+        }
+    }
+}
+
+fn a_kubelet_cannot_edit_its_ledgers(lab: &Lab) {
+    let kubelet = lab.kubelet("worker");
+    let annotate = |key: &str, value: Value| json!({"metadata": {"annotations": {key: value}}});
+    for path in [NODE.to_owned(), format!("{NODE}/status")] {
+        for change in [
+            annotate("earmark.dev/applied-node", Value::Null),
+            annotate("earmark.dev/applied-node", "{}".into()),
+            annotate("earmark.dev/applied-tags", "{}".into()),
+            annotate("nodepool.banzaicloud.io/managed-labels", "[]".into()),
+        ] {
+            let reply = kubelet.request("PATCH", &path, &change);
+            assert!(reply.body["message"].to_string().contains("a kubelet may not"), "{path} {change}: {reply:?}");
+        }
+        kubelet.patch(&path, &annotate("example.com/note", path.as_str().into()));
+    }
+    lab.patch(NODE, &annotate("earmark.dev/applied-tags", "{}".into()));
+}
+
+/// With `failurePolicy: Fail` and nothing listening, exactly the requests that would reach the webhook fail.
+fn the_webhook_never_sees_what_is_excluded(cluster: &Cluster) {
+    let lab = &cluster.lab;
+    let broken = json!([
+        {"op": "replace", "path": "/webhooks/0/failurePolicy", "value": "Fail"},
+        {"op": "replace", "path": "/webhooks/0/clientConfig/service/name", "value": "absent"},
+    ]);
+    lab.patch(crate::cluster::WEBHOOKS, &broken);
+    let is_seen = |collection: &str| {
+        let reply = lab.request("POST", &format!("{collection}?dryRun=All"), &json!({"metadata": {"name": "trial"}}));
+        reply.body["message"].to_string().contains("owners.earmark.dev")
+    };
+    wait_until("the broken webhook acts", || is_seen("/api/v1/namespaces/shop/configmaps"));
+    for collection in [
+        "/api/v1/namespaces/kube-system/configmaps",
+        "/api/v1/namespaces/kube-node-lease/configmaps",
+        "/api/v1/namespaces/earmark-system/configmaps",
+        "/api/v1/namespaces/shop/events",
+        "/api/v1/namespaces/shop/endpoints",
+        "/api/v1/nodes",
+        "/apis/events.k8s.io/v1/namespaces/shop/events",
+        "/apis/discovery.k8s.io/v1/namespaces/shop/endpointslices",
+        "/apis/coordination.k8s.io/v1/namespaces/shop/leases",
+        "/apis/authentication.k8s.io/v1/tokenreviews",
+        "/apis/authorization.k8s.io/v1/subjectaccessreviews",
+    ] {
+        assert!(!is_seen(collection), "{collection}");
+    }
+}
