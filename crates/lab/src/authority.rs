@@ -31,7 +31,7 @@ impl Authority {
     pub(crate) fn server(&self, hosts: &[&str]) -> Result<KeyPair, rcgen::Error> {
         let mut params = named("server");
         let hosts: Vec<_> = hosts.iter().map(ToString::to_string).collect();
- params.subject_alt_names = CertificateParams::new(hosts)?.subject_alt_names;
+        params.subject_alt_names = CertificateParams::new(hosts)?.subject_alt_names;
         self.sign(params, ExtendedKeyUsagePurpose::ServerAuth)
     }
 

@@ -27,14 +27,20 @@ pub fn definition(group: &str, version: &str, kind: &str, plural: &str) -> Value
 fn another_tools_crd_is_left_alone_and_the_charts_own_are_upgraded_and_outlive_it() {
     let cluster = Cluster::start(Lab::builder().without_controller_manager());
     let lab = &cluster.lab;
-    let mut theirs = definition("labels.banzaicloud.io", "v1alpha1", "NodePoolLabelSet", "nodepoollabelsets");
-    theirs["metadata"]["annotations"] = json!({"meta.helm.sh/release-name": "npls", "meta.helm.sh/release-namespace": "old"});
+    let mut theirs =
+        definition("labels.banzaicloud.io", "v1alpha1", "NodePoolLabelSet", "nodepoollabelsets");
+    theirs["metadata"]["annotations"] =
+        json!({"meta.helm.sh/release-name": "npls", "meta.helm.sh/release-namespace": "old"});
     let theirs = lab.create(DEFINITIONS, &theirs);
     let native = format!("{DEFINITIONS}/nodelabelrules.earmark.dev");
 
     for helm in [Tool::HELM_4, Tool::HELM_3] {
         cluster.helm(helm, "{}").run();
-        assert!(lab.command(helm.path(), "get manifest earmark -n earmark-system").run().contains("name: nodelabelrules.earmark.dev"));
+        assert!(
+            lab.command(helm.path(), "get manifest earmark -n earmark-system")
+                .run()
+                .contains("name: nodelabelrules.earmark.dev")
+        );
         let installed = lab.get(&native)["metadata"]["uid"].take();
         for values in ["{}", "crds: {native: false, compatible: false}", "{}"] {
             cluster.helm(helm, values).args("--reset-values").run();
@@ -44,6 +50,9 @@ fn another_tools_crd_is_left_alone_and_the_charts_own_are_upgraded_and_outlive_i
         assert_eq!(lab.list(DEFINITIONS).len(), 4);
         assert_eq!(lab.get(&native)["metadata"]["uid"], installed);
         let now = lab.get(&format!("{DEFINITIONS}/nodepoollabelsets.labels.banzaicloud.io"));
-        assert_eq!((&now["spec"], &now["metadata"]["annotations"]), (&theirs["spec"], &theirs["metadata"]["annotations"]));
+        assert_eq!(
+            (&now["spec"], &now["metadata"]["annotations"]),
+            (&theirs["spec"], &theirs["metadata"]["annotations"])
+        );
     }
 }

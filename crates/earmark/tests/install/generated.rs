@@ -18,8 +18,17 @@ fn the_generated_files_are_current() {
 
 #[test]
 fn the_charts_have_the_version_of_the_binary() {
-    let chart = |name| documents(&std::fs::read_to_string(root().join("charts").join(name).join("Chart.yaml")).unwrap()).remove(0);
-    for version in [&chart("earmark")["version"], &chart("earmark")["appVersion"], &chart("owner-info")["version"]] {
+    let chart = |name| {
+        documents(
+            &std::fs::read_to_string(root().join("charts").join(name).join("Chart.yaml")).unwrap(),
+        )
+        .remove(0)
+    };
+    for version in [
+        &chart("earmark")["version"],
+        &chart("earmark")["appVersion"],
+        &chart("owner-info")["version"],
+    ] {
         assert_eq!(version, env!("CARGO_PKG_VERSION"));
     }
 }
@@ -28,13 +37,25 @@ fn the_charts_have_the_version_of_the_binary() {
 fn each_kustomization_builds_what_the_chart_renders() {
     let by_name = |yaml: String| -> BTreeMap<String, Value> {
         let objects = documents(&yaml).into_iter().filter(|object| object["kind"] != "Namespace");
-        objects.map(|object| (format!("{} {}", object["kind"], object["metadata"]["name"]), object)).collect()
+        objects
+            .map(|object| (format!("{} {}", object["kind"], object["metadata"]["name"]), object))
+            .collect()
     };
-    let overlays = OVERLAYS.map(|(overlay, values, _)| (format!("overlays/{overlay}"), format!("--set {values}")));
+    let overlays = OVERLAYS
+        .map(|(overlay, values, _)| (format!("overlays/{overlay}"), format!("--set {values}")));
     for (directory, arguments) in overlays.into_iter().chain([("base".to_owned(), String::new())]) {
-        let built = by_name(Run::new(Tool::KUSTOMIZE.path()).arg("build").arg(root().join("deploy").join(&directory)).run());
+        let built = by_name(
+            Run::new(Tool::KUSTOMIZE.path())
+                .arg("build")
+                .arg(root().join("deploy").join(&directory))
+                .run(),
+        );
         let rendered = by_name(render(&arguments));
-        assert_eq!(built.keys().collect::<Vec<_>>(), rendered.keys().collect::<Vec<_>>(), "{directory}");
+        assert_eq!(
+            built.keys().collect::<Vec<_>>(),
+            rendered.keys().collect::<Vec<_>>(),
+            "{directory}"
+        );
         for (name, object) in built {
             assert_eq!(object, rendered[&name], "{name} in {directory}");
         }
