@@ -4,7 +4,8 @@ use std::ffi::OsStr;
 use std::process::Command;
 
 use anyhow::Context;
-use earmark_lab::Tool;
+use earmark_lab::{Scratch, Tool};
+use serde_json::{Value, json};
 
 use crate::image;
 use crate::workspace::{Profile, build_earmark, execute, root};
@@ -18,7 +19,26 @@ pub fn run() -> anyhow::Result<()> {
     check("promtool", "check rules charts/earmark/files/alerts.yaml")
         .context("checking the alert rules with promtool, of Debian's package prometheus")?;
     check("promtool", "test rules xtask/alerts-test.yaml")?;
+    check_dashboard()?;
     image::check(&build_earmark(Profile::Debug)?)
+}
+
+/// promtool reads only rules, so each of the dashboard's queries becomes one.
+fn check_dashboard() -> anyhow::Result<()> {
+    let text = std::fs::read_to_string(root().join("charts/earmark/files/dashboard.json"))?;
+    let dashboard: Value = serde_json::from_str(&text.replace("$__rate_interval", "5m"))?;
+    let panels = dashboard["panels"].as_array().context("the dashboard has no panels")?;
+    let queries = panels.iter().filter_map(|panel| panel["targets"].as_array()).flatten();
+    let rules: Vec<_> = queries
+        .enumerate()
+        .map(|(index, query)| json!({"record": format!("query_{index}"), "expr": query["expr"]}))
+        .collect();
+    let files = Scratch::create();
+    let file = files.write(
+        "dashboard.yaml",
+        json!({"groups": [{"name": "dashboard", "rules": rules}]}).to_string(),
+    );
+    execute(Command::new("promtool").args(["check", "rules"]).arg(file))
 }
 
 fn check(program: impl AsRef<OsStr>, arguments: &str) -> anyhow::Result<()> {

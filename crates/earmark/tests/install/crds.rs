@@ -1,9 +1,10 @@
-//! The chart beside the CRDs of the tools that it replaces.
+//! The CRDs: beside those of the replaced tools, and after an uninstall.
 
 use earmark_lab::{Lab, Tool};
 use serde_json::{Value, json};
+use xtask::workspace::root;
 
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, WEBHOOKS};
 
 const DEFINITIONS: &str = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
 
@@ -55,4 +56,20 @@ fn another_tools_crd_is_left_alone_and_the_charts_own_are_upgraded_and_outlive_i
             (&theirs["spec"], &theirs["metadata"]["annotations"])
         );
     }
+}
+
+#[test]
+fn deleting_the_kustomize_base_keeps_the_crds() {
+    // With this flag the API server looks for a Service's endpoints, finds none, and dials nothing.
+    let lab = Lab::builder()
+        .without_controller_manager()
+        .api_server_flag("--enable-aggregator-routing")
+        .start();
+    let kubectl = |arguments| lab.kubectl(arguments).current_dir(root()).run();
+    kubectl("apply -k deploy/crds");
+    kubectl("apply -k deploy/base --warnings-as-errors");
+    lab.get(WEBHOOKS);
+    kubectl("delete -k deploy/base --wait=false");
+    assert_eq!(lab.find(WEBHOOKS), None);
+    assert_eq!(lab.list(DEFINITIONS).len(), 4);
 }
