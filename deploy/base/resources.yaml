@@ -1,0 +1,450 @@
+# Written by `cargo xtask generate`. Do not edit.
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: earmark
+  namespace: "earmark-system"
+  labels:
+    app.kubernetes.io/name: earmark
+    app.kubernetes.io/instance: "earmark"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  maxUnavailable: 1
+  # A broken Earmark must not hold up the draining of a node.
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: earmark
+      app.kubernetes.io/instance: "earmark"
+      app.kubernetes.io/component: server
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: earmark
+  namespace: "earmark-system"
+  labels:
+    app.kubernetes.io/name: earmark
+    app.kubernetes.io/instance: "earmark"
+    app.kubernetes.io/version: "0.1.0"
+---
+# Earmark fills this in. As the chart makes it, Earmark needs no right to create Secrets, and an uninstall removes it.
+apiVersion: v1
+kind: Secret
+metadata:
+  name: earmark-certificate
+  namespace: "earmark-system"
+  labels:
+    app.kubernetes.io/name: earmark
+    app.kubernetes.io/instance: "earmark"
+    app.kubernetes.io/version: "0.1.0"
+type: Opaque
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: earmark
+  namespace: "earmark-system"
+  labels:
+    app.kubernetes.io/name: earmark
+    app.kubernetes.io/instance: "earmark"
+    app.kubernetes.io/version: "0.1.0"
+data:
+  config.yaml: |
+    {}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: earmark-certificate
+  labels:
+    app.kubernetes.io/name: earmark
+    app.kubernetes.io/instance: "earmark"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations]
+    resourceNames: [earmark]
+    verbs: [get, list, watch, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: earmark
+  labels:
+    app.kubernetes.io/name: earmark
+    app.kubernetes.io/instance: "earmark"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+  # The objects that get owner labels.
+  - apiGroups: ["*"]
+    resources: ["*"]
+    verbs: ["get","list","watch","patch"]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: ["get","list","watch","patch"]
+  # Node rules. The patches write a status, and clear the finalizer of node-label-operator.
+  - apiGroups: [earmark.dev]
+    resources: [nodelabelrules]
+    verbs: ["get","list","watch"]
+  - apiGroups: [earmark.dev]
+    resources: [nodelabelrules/status]
+    verbs: [patch]
+  - apiGroups: [node-labels.openshift.io]
+    resources: [labels]
+    verbs: ["get","list","watch","patch"]
+  - apiGroups: [node-labels.openshift.io]
+    resources: [ownedlabels]
+    verbs: ["get","list","watch"]
+  - apiGroups: [labels.banzaicloud.io]
+    resources: [nodepoollabelsets]
+    verbs: ["get","list","watch"]
+  # To tell a rule that was deleted from one that went with its definition.
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames:
+      - labels.node-labels.openshift.io
+      - nodelabelrules.earmark.dev
+      - nodepoollabelsets.labels.banzaicloud.io
+      - ownedlabels.node-labels.openshift.io
+    verbs: ["get","list","watch"]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: earmark-certificate
+  labels:
+    app.kubernetes.io/name: earmark
+    app.kubernetes.io/instance: "earmark"
+    app.kubernetes.io/version: "0.1.0"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: earmark-certificate
+subjects:
+  - kind: ServiceAccount
+    name: earmark
+    namespace: "earmark-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: earmark
+  labels:
+    app.kubernetes.io/name: earmark
+    app.kubernetes.io/instance: "earmark"
+    app.kubernetes.io/version: "0.1.0"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: earmark
+subjects:
+  - kind: ServiceAccount
+    name: earmark
+    namespace: "earmark-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: earmark-certificate
+  namespace: "earmark-system"
+  labels:
+    app.kubernetes.io/name: earmark
+    app.kubernetes.io/instance: "earmark"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [earmark-certificate]
+    verbs: [get, list, watch, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: earmark-lease
+  namespace: "earmark-system"
+  labels:
+    app.kubernetes.io/name: earmark
+    app.kubernetes.io/instance: "earmark"
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  # RBAC cannot limit a creation to one name.
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [earmark]
+    verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: earmark-certificate
+  namespace: "earmark-system"
+  labels:
+    app.kubernetes.io/name: earmark
+    app.kubernetes.io/instance: "earmark"
+    app.kubernetes.io/version: "0.1.0"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: earmark-certificate
+subjects:
+  - kind: ServiceAccount
+    name: earmark
+    namespace: "earmark-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: earmark-lease
+  namespace: "earmark-system"
+  labels:
+    app.kubernetes.io/name: earmark
+    app.kubernetes.io/instance: "earmark"
+    app.kubernetes.io/version: "0.1.0"
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: earmark-lease
+subjects:
+  - kind: ServiceAccount
+    name: earmark
+    namespace: "earmark-system"
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: earmark
+  namespace: "earmark-system"
+  labels:
+    app.kubernetes.io/name: earmark
+    app.kubernetes.io/instance: "earmark"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  selector:
+    app.kubernetes.io/name: earmark
+    app.kubernetes.io/instance: "earmark"
+    app.kubernetes.io/component: server
+  ports:
+    - name: webhook
+      port: 9443
+      targetPort: webhook
+    - name: metrics
+      port: 8080
+      targetPort: metrics
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: earmark
+  namespace: "earmark-system"
+  labels:
+    app.kubernetes.io/name: earmark
+    app.kubernetes.io/instance: "earmark"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  replicas: 2
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: earmark
+      app.kubernetes.io/instance: "earmark"
+      app.kubernetes.io/component: server
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/component: server
+        app.kubernetes.io/instance: earmark
+        app.kubernetes.io/name: earmark
+    spec:
+      containers:
+        - args:
+            - serve
+            - --config=/etc/earmark/config.yaml
+            - --leader-elect
+            - --log-format=json
+            - --metrics-bind-address=:8080
+            - --health-probe-bind-address=:8081
+            - --webhook-bind-address=:9443
+            - --cert-secret=earmark-certificate
+            - --webhook-configuration=earmark
+            - --webhook-hostname=earmark.earmark-system.svc
+          env:
+          - name: POD_NAME
+            valueFrom:
+              fieldRef:
+                fieldPath: metadata.name
+          - name: POD_NAMESPACE
+            valueFrom:
+              fieldRef:
+                fieldPath: metadata.namespace
+          image: earmark:0.1.0
+          imagePullPolicy: IfNotPresent
+          name: earmark
+          resources:
+            limits:
+              memory: 256Mi
+            requests:
+              cpu: 50m
+              memory: 64Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities:
+              drop:
+              - ALL
+            readOnlyRootFilesystem: true
+          terminationMessagePolicy: FallbackToLogsOnError
+          volumeMounts:
+          - mountPath: /etc/earmark
+            name: config
+            readOnly: true
+          ports:
+            - name: webhook
+              containerPort: 9443
+            - name: metrics
+              containerPort: 8080
+            - name: health
+              containerPort: 8081
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: health
+            periodSeconds: 5
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: health
+            timeoutSeconds: 5
+            failureThreshold: 6
+      enableServiceLinks: false
+      nodeSelector:
+        kubernetes.io/os: linux
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      serviceAccountName: earmark
+      volumes:
+      - configMap:
+          name: earmark
+        name: config
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: earmark
+              app.kubernetes.io/instance: "earmark"
+              app.kubernetes.io/component: server
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: earmark
+              app.kubernetes.io/instance: "earmark"
+              app.kubernetes.io/component: server
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: earmark
+  labels:
+    app.kubernetes.io/name: earmark
+    app.kubernetes.io/instance: "earmark"
+    app.kubernetes.io/version: "0.1.0"
+webhooks:
+  - name: owners.earmark.dev
+    clientConfig:
+      service:
+        name: earmark
+        namespace: "earmark-system"
+        port: 9443
+        path: /mutate-generic
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    sideEffects: None
+    reinvocationPolicy: IfNeeded
+    timeoutSeconds: 2
+    rules:
+      - operations: [CREATE, UPDATE]
+        apiGroups: ["*"]
+        apiVersions: ["*"]
+        resources: ["*"]
+        scope: "*"
+    namespaceSelector:
+      matchExpressions:
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","kube-node-lease","earmark-system"]
+    matchConditions:
+      - name: not-excluded
+        expression: >-
+          !(request.resource.group in ['authentication.k8s.io', 'authorization.k8s.io',
+          'coordination.k8s.io', 'discovery.k8s.io', 'events.k8s.io']) &&
+          !(request.resource.group == '' && request.resource.resource in ['bindings', 'endpoints', 'events', 'nodes'])
+  - name: nodes.earmark.dev
+    clientConfig:
+      service:
+        name: earmark
+        namespace: "earmark-system"
+        port: 9443
+        path: /label-v1-nodes
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    sideEffects: None
+    reinvocationPolicy: IfNeeded
+    timeoutSeconds: 2
+    rules:
+      - operations: [CREATE]
+        apiGroups: [""]
+        apiVersions: [v1]
+        resources: [nodes]
+        scope: "*"
+---
+# A kubelet that forged a ledger could have Earmark remove a label or a taint for it. Registration is not checked here,
+# as it must never fail: the webhook discards a ledger that a new node brings.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: earmark-node-ledgers
+  labels:
+    app.kubernetes.io/name: earmark
+    app.kubernetes.io/instance: "earmark"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  failurePolicy: Ignore
+  matchConstraints:
+    resourceRules:
+      - operations: [UPDATE]
+        apiGroups: [""]
+        apiVersions: [v1]
+        # An update of the status can change annotations too.
+        resources: [nodes, nodes/status]
+  matchConditions:
+    - name: kubelet
+      expression: "'system:nodes' in request.userInfo.groups"
+  validations:
+    - expression: >-
+        ['earmark.dev/applied-node', 'earmark.dev/applied-tags', 'nodepool.banzaicloud.io/managed-labels'].all(key,
+        object.metadata.?annotations[?key] == oldObject.metadata.?annotations[?key])
+      reason: Forbidden
+      message: a kubelet may not change the annotations in which Earmark records what it wrote
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: earmark-node-ledgers
+  labels:
+    app.kubernetes.io/name: earmark
+    app.kubernetes.io/instance: "earmark"
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: earmark-node-ledgers
+  validationActions: [Deny]
