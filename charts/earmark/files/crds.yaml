@@ -62,10 +62,14 @@ spec:
                   rule: self.all(key, !key.startsWith('earmark.dev/applied'))
               labels:
                 additionalProperties:
-                  maxLength: 1024
-                  pattern: >-
-                    ^(([A-Za-z0-9]|\$\{(name|pool|label:[-\w./]+)\})(([-\w.]|\$\{(name|pool|label:[-\w./]+)\}){0,61}([A-Za-z0-9]|\$\{(name|pool|label:[-\w./]+)\}))?)?$
+                  maxLength: 512
                   type: string
+                  x-kubernetes-validations:
+                  - message: >-
+                      must be at most 63 letters, digits, '-', '_' and '.', with a letter or digit at
+                      each end; the variables are ${name}, ${pool} and ${label:KEY}
+                    rule: >-
+                      self.matches(r'^(([A-Za-z0-9]|\$\{(name|pool|label:[-\w./]+)\})(([-\w.]|\$\{(name|pool|label:[-\w./]+)\}){0,61}([A-Za-z0-9]|\$\{(name|pool|label:[-\w./]+)\}))?)?$')
                 description: Keys and values may hold ${name} and ${pool}, and values also ${label:KEY}.
                 maxProperties: 256
                 type: object
@@ -117,7 +121,6 @@ spec:
                               type: string
                             values:
                               items:
-                                maxLength: 1024
                                 pattern: ^(([A-Za-z0-9])(([-\w.]){0,61}([A-Za-z0-9]))?)?$
                                 type: string
                               type: array
@@ -134,7 +137,6 @@ spec:
                         type: array
                       matchLabels:
                         additionalProperties:
-                          maxLength: 1024
                           pattern: ^(([A-Za-z0-9])(([-\w.]){0,61}([A-Za-z0-9]))?)?$
                           type: string
                         maxProperties: 64
@@ -172,10 +174,14 @@ spec:
                         ^(([a-z0-9]|\$\{(name|pool)\})(([-a-z0-9]|\$\{(name|pool)\})*([a-z0-9]|\$\{(name|pool)\}))?(\.([a-z0-9]|\$\{(name|pool)\})(([-a-z0-9]|\$\{(name|pool)\})*([a-z0-9]|\$\{(name|pool)\}))?)*/)?([A-Za-z0-9]|\$\{(name|pool)\})(([-\w.]|\$\{(name|pool)\}){0,61}([A-Za-z0-9]|\$\{(name|pool)\}))?$
                       type: string
                     value:
-                      maxLength: 1024
-                      pattern: >-
-                        ^(([A-Za-z0-9]|\$\{(name|pool|label:[-\w./]+)\})(([-\w.]|\$\{(name|pool|label:[-\w./]+)\}){0,61}([A-Za-z0-9]|\$\{(name|pool|label:[-\w./]+)\}))?)?$
+                      maxLength: 512
                       type: string
+                      x-kubernetes-validations:
+                      - message: >-
+                          must be at most 63 letters, digits, '-', '_' and '.', with a letter or digit at
+                          each end; the variables are ${name}, ${pool} and ${label:KEY}
+                        rule: >-
+                          self.matches(r'^(([A-Za-z0-9]|\$\{(name|pool|label:[-\w./]+)\})(([-\w.]|\$\{(name|pool|label:[-\w./]+)\}){0,61}([A-Za-z0-9]|\$\{(name|pool|label:[-\w./]+)\}))?)?$')
                   required:
                   - key
                   - effect

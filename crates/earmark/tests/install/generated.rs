@@ -1,14 +1,12 @@
 //! The files that are derived from others.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use earmark_lab::{Run, Tool};
-use serde_json::Value;
 use xtask::generate::{OVERLAYS, render, stale};
 use xtask::workspace::root;
 
-use crate::{BINARY, documents};
+use crate::{BINARY, assert_same_objects, by_name, documents};
 
 #[test]
 fn the_generated_files_are_current() {
@@ -35,29 +33,14 @@ fn the_charts_have_the_version_of_the_binary() {
 
 #[test]
 fn each_kustomization_builds_what_the_chart_renders() {
-    let by_name = |yaml: String| -> BTreeMap<String, Value> {
-        let objects = documents(&yaml).into_iter().filter(|object| object["kind"] != "Namespace");
-        objects
-            .map(|object| (format!("{} {}", object["kind"], object["metadata"]["name"]), object))
-            .collect()
-    };
     let overlays = OVERLAYS
         .map(|(overlay, values, _)| (format!("overlays/{overlay}"), format!("--set {values}")));
     for (directory, arguments) in overlays.into_iter().chain([("base".to_owned(), String::new())]) {
-        let built = by_name(
-            Run::new(Tool::KUSTOMIZE.path())
-                .arg("build")
-                .arg(root().join("deploy").join(&directory))
-                .run(),
-        );
-        let rendered = by_name(render(&arguments));
-        assert_eq!(
-            built.keys().collect::<Vec<_>>(),
-            rendered.keys().collect::<Vec<_>>(),
-            "{directory}"
-        );
-        for (name, object) in built {
-            assert_eq!(object, rendered[&name], "{name} in {directory}");
-        }
+        let build = Run::new(Tool::KUSTOMIZE.path())
+            .arg("build")
+            .arg(root().join("deploy").join(directory));
+        let mut built = by_name(&build.run());
+        built.retain(|_, object| object["kind"] != "Namespace");
+        assert_same_objects(&built, &by_name(&render(&arguments)));
     }
 }

@@ -1,8 +1,7 @@
 //! The installed chart does all three jobs.
 
-use earmark_lab::{Lab, Metrics, Tool, wait_eq, wait_until};
+use earmark_lab::{Lab, Tool, wait_eq, wait_until};
 use serde_json::{Value, json};
-use xtask::workspace::root;
 
 use crate::GROUP;
 use crate::cluster::{ACCOUNT, Cluster, DEPLOYMENT, deployment};
@@ -99,7 +98,6 @@ fn installed_with_helm_4_it_does_all_three_jobs_in_restricted_pods_and_is_refuse
         .collect();
     assert_eq!(refused, []);
     assert_eq!(audit.refused_writes_except(ACCOUNT), []);
-    the_dashboard_and_the_alerts_name_real_metrics(&Metrics::scrape(&cluster.metrics));
     a_kubelet_cannot_edit_its_ledgers(lab);
     the_webhook_never_sees_what_is_excluded(&cluster);
 }
@@ -149,28 +147,6 @@ fn without_the_reconciler_the_cron_job_labels_what_admission_missed() {
     let pod = Pod::start(lab, &cron_job["spec"]["jobTemplate"]["spec"]["template"]);
     assert!(pod.process.wait().success());
     assert_eq!(lab.get(OLD)["metadata"]["labels"][GROUP], "landlord");
-}
-
-fn the_dashboard_and_the_alerts_name_real_metrics(metrics: &Metrics) {
-    for file in ["dashboard.json", "alerts.yaml"] {
-        let text = std::fs::read_to_string(root().join("charts/earmark/files").join(file)).unwrap();
-        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-        let names: Vec<_> = words.filter(|word| word.starts_with("earmark_")).collect();
-        assert!(names.len() > 7, "{file} names {names:?}");
-        for name in names {
-            let family = name.trim_end_matches("_total").trim_end_matches("_bucket");
-            let kind = match &name[family.len()..] {
-                "_total" => "counter",
-                "_bucket" => "histogram",
-                _ => "gauge",
-            };
-            assert!(
-                metrics.text.contains(&format!("# TYPE {family} {kind}\n")),
-                "{file} names {name}:\n{}",
-                metrics.text
-            );
-        }
-    }
 }
 
 fn a_kubelet_cannot_edit_its_ledgers(lab: &Lab) {

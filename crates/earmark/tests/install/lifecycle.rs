@@ -94,12 +94,10 @@ fn an_upgrade_a_rollback_and_an_uninstall_do_what_their_pages_say() {
             lab.create("/apis/apps/v1/namespaces/shop/deployments?dryRun=All", &deployment("new"));
         assert_eq!(admitted["metadata"]["labels"][GROUP], "landlord");
     }
-    let rewritten: Vec<_> =
-        audit.writes(ACCOUNT).into_iter().filter(|call| call.resource != "leases").collect();
-    assert_eq!(
-        rewritten.into_iter().filter(|call| call.namespace != "earmark-system").collect::<Vec<_>>(),
-        []
-    );
+    // The mock cloud forgets its tags with the process, so the volume is not asked to be at rest.
+    let mut rewritten = audit.writes(ACCOUNT);
+    rewritten.retain(|call| !["leases", "events", "persistentvolumes"].contains(&&*call.resource));
+    assert_eq!(rewritten, []);
 
     let [uninstall, remove, delete] = steps("uninstall.md");
     let labels = |path| lab.get(path)["metadata"]["labels"].take();

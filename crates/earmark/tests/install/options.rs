@@ -8,7 +8,7 @@ use xtask::workspace::root;
 use crate::cluster::{Cluster, WEBHOOKS, deployment};
 use crate::crds::definition;
 use crate::jobs::{OLD, populate};
-use crate::{GROUP, documents};
+use crate::{GROUP, assert_same_objects, by_name, documents};
 
 const EVERYTHING: &str = "
 enforce: audit
@@ -122,7 +122,9 @@ fn with_every_option_on_it_installs_and_serves_the_certificate_of_cert_manager()
 fn both_helms_render_the_same_objects() {
     for cloud in [AWS, GCP, AZURE] {
         let values = format!("{EVERYTHING}{cloud}");
-        assert_eq!(documents(&template(Tool::HELM_3, &values).run()), render(&values));
+        let [three, four] =
+            [Tool::HELM_3, Tool::HELM_4].map(|helm| by_name(&template(helm, &values).run()));
+        assert_same_objects(&three, &four);
     }
 }
 
