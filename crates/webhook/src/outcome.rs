@@ -17,17 +17,6 @@ pub enum Outcome {
 }
 
 impl Outcome {
-    /// Every outcome, indexed by its discriminant.
-    pub const ALL: [Self; 7] = [
-        Self::Patched,
-        Self::Unchanged,
-        Self::TimedOut,
-        Self::Malformed,
-        Self::TooLarge,
-        Self::TooSlow,
-        Self::Overloaded,
-    ];
-
     /// The value of the `outcome` label in metrics.
     pub fn as_str(self) -> &'static str {
         match self {

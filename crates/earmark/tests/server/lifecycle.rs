@@ -103,3 +103,18 @@ fn without_webhooks_it_needs_no_certificate_and_still_reconciles() {
         earmark.metrics_address()
     )));
 }
+
+#[test]
+fn with_no_certificate_secure_metrics_get_one_and_an_old_health_path_is_served() {
+    let builder = Tenant::new("self-signed")
+        .earmark()
+        .without_cert_dir()
+        .env("NPLSO_HEALTHCHECK_ENDPOINT", "/alive");
+    let earmark = builder.args("--webhook-bind-address=0 --metrics-secure").start();
+    let refusal = Caller::connect(earmark.metrics_address(), &LAB.authority()).err().unwrap();
+    assert!(refusal.to_string().contains("UnknownIssuer"), "{refusal}");
+    assert_eq!(
+        ["/alive", "/healthz", "/other"].map(|path| earmark.probe(path)),
+        [Some(200), Some(200), Some(404)]
+    );
+}
