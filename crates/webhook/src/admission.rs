@@ -74,7 +74,7 @@ impl Route {
         began: Instant,
     ) -> Result<(Outcome, Vec<u8>), Refusal> {
         let (bytes, _room) = body::receive(body, peer, began).await?;
-        let request = review::decode(&bytes)?;
+        let request = review::decode(&bytes).map_err(Refusal::Malformed)?;
         let verdict = match &self.handler {
             // A handler that answers at once never has the timer armed.
             Some(handler) => {

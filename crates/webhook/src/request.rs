@@ -61,17 +61,10 @@ pub enum Operation {
 #[serde(default)]
 struct User<'a> {
     #[serde(borrow)]
-    username: Cow<'a, str>,
-    #[serde(borrow)]
     groups: Option<&'a RawValue>,
 }
 
 impl Request<'_> {
-    /// The name of the caller whose write is under review.
-    pub fn user_name(&self) -> &str {
-        &self.user_info.username
-    }
-
     /// Whether the caller is a member of `group`.
     pub fn user_in_group(&self, group: &str) -> bool {
         #[derive(Deserialize)]

@@ -6,7 +6,6 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::Deserialize;
 
-use crate::outcome::Refusal;
 use crate::{Request, Verdict, limit};
 
 #[derive(Deserialize)]
@@ -20,29 +19,22 @@ struct Review<'a> {
     request: Request<'a>,
 }
 
-impl<'a> Request<'a> {
-    /// The request in the body of a review, or what is wrong with that body.
-    pub fn from_review(body: &'a [u8]) -> Result<Self, String> {
-        // Checking the encoding once is cheaper than having the parser check each string.
-        let text = std::str::from_utf8(body).map_err(|error| error.to_string())?;
-        if nests_too_deeply(body) {
-            return Err(format!("it is nested more than {} levels deep", limit::NESTING));
-        }
-        // The parser's own message can quote the body, which may hold a Secret.
-        let review: Review = serde_json::from_str(text).map_err(|error| {
-            let problem =
-                if error.is_data() { "a missing or mistyped field" } else { "invalid JSON" };
-            format!("{problem} at line {}, column {}", error.line(), error.column())
-        })?;
-        if review.api_version != "admission.k8s.io/v1" || review.kind != "AdmissionReview" {
-            return Err("it has another apiVersion or kind".into());
-        }
-        Ok(review.request)
+/// The request in the body of a review, or what is wrong with that body.
+pub(crate) fn decode(body: &[u8]) -> Result<Request<'_>, String> {
+    // Checking the encoding once is cheaper than having the parser check each string.
+    let text = std::str::from_utf8(body).map_err(|error| error.to_string())?;
+    if nests_too_deeply(body) {
+        return Err(format!("it is nested more than {} levels deep", limit::NESTING));
     }
-}
-
-pub(crate) fn decode(body: &[u8]) -> Result<Request<'_>, Refusal> {
-    Request::from_review(body).map_err(Refusal::Malformed)
+    // The parser's own message can quote the body, which may hold a Secret.
+    let review: Review = serde_json::from_str(text).map_err(|error| {
+        let problem = if error.is_data() { "a missing or mistyped field" } else { "invalid JSON" };
+        format!("{problem} at line {}, column {}", error.line(), error.column())
+    })?;
+    if review.api_version != "admission.k8s.io/v1" || review.kind != "AdmissionReview" {
+        return Err("it has another apiVersion or kind".into());
+    }
+    Ok(review.request)
 }
 
 fn nests_too_deeply(json: &[u8]) -> bool {
@@ -112,22 +104,22 @@ mod tests {
             r#""operation":"UPDATE","name":"a\u002db","object":{"x": 1},"oldObject":null,"options":{"fieldManager":"helm"},
                "userInfo":{"username":"system:node:a","groups":["system:nodes"]}"#,
         );
-        let request = Request::from_review(body.as_bytes()).unwrap();
+        let request = decode(body.as_bytes()).unwrap();
         assert_eq!(
             (request.operation, &*request.name, &*request.namespace),
             (Operation::Update, "a-b", "")
         );
         assert_eq!(request.object.unwrap().get(), r#"{"x": 1}"#);
         assert!(request.old_object.is_none());
-        assert_eq!((request.user_name(), &*request.field_manager()), ("system:node:a", "helm"));
+        assert_eq!(request.field_manager(), "helm");
         assert!(request.user_in_group("system:nodes") && !request.user_in_group("system:node"));
     }
 
     #[test]
     fn an_object_may_be_as_deep_as_the_api_server_allows_and_no_deeper() {
         let nested = |depth| with_object(&("[".repeat(depth) + &"]".repeat(depth)));
-        assert!(Request::from_review(nested(10_000).as_bytes()).is_ok());
-        assert!(Request::from_review(nested(10_001).as_bytes()).unwrap_err().contains("nested"));
+        assert!(decode(nested(10_000).as_bytes()).is_ok());
+        assert!(decode(nested(10_001).as_bytes()).unwrap_err().contains("nested"));
     }
 
     #[test]
@@ -135,15 +127,14 @@ mod tests {
         for object in
             [format!(r#""\"{}""#, "[".repeat(20_000)), format!("[{}{{}}]", "{},".repeat(20_000))]
         {
-            assert!(Request::from_review(with_object(&object).as_bytes()).is_ok());
+            assert!(decode(with_object(&object).as_bytes()).is_ok());
         }
     }
 
     #[test]
     fn a_refusal_does_not_quote_the_body() {
         let problem =
-            Request::from_review(review(r#""operation":"CREATE","userInfo":"hunter2""#).as_bytes())
-                .unwrap_err();
+            decode(review(r#""operation":"CREATE","userInfo":"hunter2""#).as_bytes()).unwrap_err();
         assert!(problem.starts_with("a missing or mistyped field at line 1"), "{problem}");
     }
 

@@ -122,3 +122,25 @@ fn it_labels_nodes_with_node_label_operators_rights_by_rules_in_any_namespace() 
         rack(lab.create("/api/v1/nodes?dryRun=All", &json!({"metadata": {"name": "worker-2"}})))
     });
 }
+
+#[test]
+fn labeller_and_label_remover_reach_kube_system_as_they_used_to() {
+    let (tenant, files) = (Tenant::new("kube-system"), Scratch::create());
+    let [labeller, remover] = ["labeller", "label-remover"].map(|name| {
+        symlink(BINARY, files.path().join(name)).unwrap();
+        LAB.earmark_command(
+            files.path().join(name),
+            "-namespace kube-system -cluster-level-apis=false",
+        )
+        .env("STATIC_RULES", r#"[{"name":"old-names","supportGroup":"core","service":"dns"}]"#)
+    });
+    tenant.create("old-names");
+    labeller.clone().args("-dry-run").run();
+    assert_eq!(tenant.group("old-names"), Value::Null);
+    labeller.args("--dry-run=false").run();
+    assert_eq!(tenant.group("old-names"), "core");
+
+    remover.args("-support-group=").run();
+    let metadata = LAB.get(&tenant.path("configmaps/old-names"))["metadata"].take();
+    assert_eq!([&metadata["labels"], &metadata["annotations"]], [&Value::Null; 2]);
+}
