@@ -1,0 +1,14 @@
+//! Owner labels on a real API server, with real kubectl and Helm.
+#![cfg(test)]
+
+mod backfill;
+mod bad_input;
+mod deployers;
+mod faults;
+mod objects;
+mod parents;
+mod reconcile;
+mod rollouts;
+mod scene;
+mod sources;
+mod warm;
