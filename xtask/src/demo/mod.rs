@@ -1,22 +1,26 @@
 //! `cargo xtask demo`: Earmark at work in a lab.
 
+mod cloud;
 mod owners;
 
-use earmark_lab::Lab;
+use earmark_lab::{Lab, Moto};
 
 use crate::workspace;
 
 pub fn run(keep: bool) -> anyhow::Result<()> {
     let binary = workspace::build_earmark(workspace::Profile::Debug)?;
-    heading("Start etcd, kube-apiserver, kube-controller-manager and Earmark on loopback");
-    let lab = Lab::start();
-    let _server = lab.earmark(&binary).start();
+    heading(
+        "Start etcd, kube-apiserver, kube-controller-manager, moto (for AWS) and Earmark on loopback",
+    );
+    let (lab, moto) = (Lab::start(), Moto::start());
+    let _server = cloud::configure(lab.earmark(&binary), &moto).start();
 
     owners::run(&lab, &binary);
+    cloud::run(&lab, &binary, &moto);
 
     if keep {
         heading("The lab is yours. In another terminal:");
-        let kubectl = earmark_lab::Tool::Kubectl.install()?;
+        let kubectl = earmark_lab::Tool::KUBECTL.install()?;
         let folders = [binary.parent(), kubectl.parent()]
             .into_iter()
             .flatten()

@@ -1,0 +1,61 @@
+//! The release's team, on the EBS volume behind its claim. moto stands in for AWS.
+
+use std::path::Path;
+
+use earmark_lab::{EarmarkBuilder, Lab, Moto, wait_until};
+use serde_json::json;
+
+use super::{heading, show};
+use crate::workspace;
+
+const CONFIG: &str = "cloud: {provider: aws}";
+const CLAIM: &str = "data-shop-database-0";
+const VOLUME: &str = "shop-database";
+
+pub fn configure(server: EarmarkBuilder, moto: &Moto) -> EarmarkBuilder {
+    let keys = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"].map(|name| (name, "demo".to_owned()));
+    let environment = moto.environment().into_iter().chain(keys);
+    environment.fold(server.config(CONFIG), |server, (name, value)| server.env(name, value))
+}
+
+pub fn run(lab: &Lab, earmark: &Path, moto: &Moto) {
+    heading("Give the database's claim an EBS volume. The team reaches the cloud bill");
+    let id = provision(lab, moto);
+    show_tags(lab, moto, &id, "checkout");
+
+    heading("Hand the release to another team. The tag follows");
+    let upgrade = "upgrade shop examples/shop -n shop --set global.greenhouse.ownedBy=billing";
+    println!("$ helm {upgrade}");
+    lab.helm(upgrade).current_dir(workspace::root()).run();
+    show_tags(lab, moto, &id, "billing");
+
+    heading("Ask where the tags come from");
+    let explain = format!("explain pvc/{CLAIM} -n shop --config");
+    let output = lab.earmark_command(earmark, &explain).arg(lab.file("earmark.yaml", CONFIG)).run();
+    show(&format!("earmark {explain} earmark.yaml"), &output);
+}
+
+/// Does what the EBS CSI driver would. The controller manager then binds the claim.
+fn provision(lab: &Lab, moto: &Moto) -> String {
+    let claim = lab.get(&format!("/api/v1/namespaces/shop/persistentvolumeclaims/{CLAIM}"));
+    let id = moto.create_volume(VOLUME);
+    let spec = json!({
+        "accessModes": claim["spec"]["accessModes"],
+        "capacity": claim["spec"]["resources"]["requests"],
+        "claimRef": {"namespace": "shop", "name": CLAIM, "uid": claim["metadata"]["uid"]},
+        "csi": {"driver": "ebs.csi.aws.com", "volumeHandle": id},
+    });
+    lab.create("/api/v1/persistentvolumes", &json!({"metadata": {"name": VOLUME}, "spec": spec}));
+    id
+}
+
+fn show_tags(lab: &Lab, moto: &Moto, id: &str, team: &str) {
+    let events = || lab.kubectl("-n shop get events --field-selector reason=Tagged").run();
+    wait_until("the volume has the team", || {
+        events().contains(&format!("ccloud-support-group={team}"))
+    });
+    println!("The tags of {id}, as EC2's DescribeVolumes gives them:");
+    for (key, value) in moto.volume_tags(id) {
+        println!("  {key}={value}");
+    }
+}
