@@ -45,13 +45,12 @@ pub fn run(verify: bool) -> anyhow::Result<()> {
 
 fn pack(binary: &Path, name: &str, output: &Path) -> anyhow::Result<PathBuf> {
     let stage = Scratch::create();
-    for (shell, file) in [("bash", "earmark.bash"), ("fish", "earmark.fish"), ("zsh", "_earmark")] {
-        stage.write(
-            &format!("{name}/completions/{file}"),
-            Run::new(binary).args("completions").arg(shell).run(),
-        );
-    }
     let content = stage.path().join(name);
+    let completions = content.join("completions");
+    fs::create_dir_all(&completions)?;
+    for (shell, file) in [("bash", "earmark.bash"), ("fish", "earmark.fish"), ("zsh", "_earmark")] {
+        fs::write(completions.join(file), Run::new(binary).args("completions").arg(shell).run())?;
+    }
     fs::copy(binary, content.join("earmark"))?;
     std::os::unix::fs::symlink("earmark", content.join("kubectl-earmark"))?;
     for file in ["LICENSE", "README.md"] {

@@ -1,6 +1,6 @@
 //! The installed chart does all three jobs.
 
-use earmark_lab::{Lab, Tool, wait_eq, wait_until};
+use earmark_lab::{Audit, Call, Lab, Tool, wait_eq, wait_until};
 use serde_json::{Value, json};
 
 use crate::GROUP;
@@ -91,12 +91,7 @@ fn installed_with_helm_4_it_does_all_three_jobs_in_restricted_pods_and_is_refuse
         true
     );
 
-    let refused: Vec<_> = audit
-        .calls()
-        .into_iter()
-        .filter(|call| call.user == ACCOUNT && call.status == 403)
-        .collect();
-    assert_eq!(refused, []);
+    assert_eq!(forbidden(&audit), []);
     assert_eq!(audit.refused_writes_except(ACCOUNT), []);
     a_kubelet_cannot_edit_its_ledgers(lab);
     the_webhook_never_sees_what_is_excluded(&cluster);
@@ -147,6 +142,54 @@ fn without_the_reconciler_the_cron_job_labels_what_admission_missed() {
     let pod = Pod::start(lab, &cron_job["spec"]["jobTemplate"]["spec"]["template"]);
     assert!(pod.process.wait().success());
     assert_eq!(lab.get(OLD)["metadata"]["labels"][GROUP], "landlord");
+}
+
+#[test]
+fn each_job_alone_needs_no_right_of_another() {
+    let cluster = Cluster::start(Lab::builder());
+    let lab = &cluster.lab;
+    populate(lab);
+    // Rights change while no Pod runs, and the authorizer has seen the change before one starts.
+    let install = |config: &str, needed: &str| {
+        cluster.helm(Tool::HELM_4, &format!("config: {config}")).run();
+        let question = lab.kubectl(&format!("auth can-i {needed} --as {ACCOUNT}"));
+        wait_eq("the answer to can-i", Some(0), || question.output().code);
+    };
+    let audit = lab.audit();
+
+    install("{owners: {enabled: false}}", "patch nodes");
+    let pod = cluster.start_pod();
+    lab.apply(RULE);
+    lab.create("/api/v1/nodes", &json!({"metadata": {"name": "worker"}}));
+    let tier = || lab.get(NODE)["metadata"]["labels"]["tier"].take();
+    wait_eq("the node's tier", "web", tier);
+    lab.delete("/apis/earmark.dev/v1/nodelabelrules/workers");
+    wait_eq("the node's tier", Value::Null, tier);
+    pod.stop();
+
+    let tags = "cloud: {provider: mock, tags: {cluster: lab}}";
+    install(
+        &format!("{{owners: {{enabled: false}}, nodes: {{enabled: false}}, {tags}}}"),
+        "patch pv",
+    );
+    assert_eq!(lab.find(crate::cluster::WEBHOOKS), None);
+    let pod = cluster.start_pod();
+    lab.apply(STORAGE);
+    wait_until("the disk is tagged", || {
+        !lab.list("/api/v1/events?fieldSelector=reason=Tagged").is_empty()
+    });
+    pod.stop();
+
+    install("{owners: {reconcile: false}, nodes: {enabled: false}}", "list secrets");
+    let _pod = cluster.serve();
+    let admitted = lab.create("/apis/apps/v1/namespaces/shop/deployments", &deployment("new"));
+    assert_eq!(admitted["metadata"]["labels"][GROUP], "landlord");
+
+    assert_eq!(forbidden(&audit), []);
+}
+
+fn forbidden(audit: &Audit) -> Vec<Call> {
+    audit.calls().into_iter().filter(|call| call.user == ACCOUNT && call.status == 403).collect()
 }
 
 fn a_kubelet_cannot_edit_its_ledgers(lab: &Lab) {

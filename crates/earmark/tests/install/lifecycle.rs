@@ -6,7 +6,7 @@ use earmark_lab::{Lab, Scratch, Tool, stays_true, wait_until};
 use serde_json::{Value, json};
 use xtask::workspace::root;
 
-use crate::cluster::{ACCOUNT, Cluster, WEBHOOKS, deployment};
+use crate::cluster::{Cluster, WEBHOOKS, deployment};
 use crate::jobs::{NODE, OLD, VOLUME, populate, work};
 use crate::{BINARY, GROUP};
 
@@ -74,7 +74,13 @@ fn an_upgrade_a_rollback_and_an_uninstall_do_what_their_pages_say() {
 
     let [check, upgrade, roll_back] = steps("upgrade.md");
     let bundle = || lab.get(WEBHOOKS)["webhooks"][0]["clientConfig"]["caBundle"].take();
-    let (first_bundle, audit) = (bundle(), lab.audit());
+    let tenants = || {
+        lab.kubectl("get deployments,pods,pvc,nodes -n shop -o jsonpath={.items[*].metadata['uid','labels']}").run()
+    };
+    wait_until("both Deployments' Pods have an owner", || {
+        lab.list(&format!("/api/v1/namespaces/shop/pods?labelSelector={GROUP}")).len() == 2
+    });
+    let (first_bundle, first_tenants) = (bundle(), tenants());
     terminal.run(&check);
     for (step, image) in
         [(upgrade, "earmark:99.0.0"), (roll_back, concat!("earmark:", env!("CARGO_PKG_VERSION")))]
@@ -94,10 +100,7 @@ fn an_upgrade_a_rollback_and_an_uninstall_do_what_their_pages_say() {
             lab.create("/apis/apps/v1/namespaces/shop/deployments?dryRun=All", &deployment("new"));
         assert_eq!(admitted["metadata"]["labels"][GROUP], "landlord");
     }
-    // The mock cloud forgets its tags with the process, so the volume is not asked to be at rest.
-    let mut rewritten = audit.writes(ACCOUNT);
-    rewritten.retain(|call| !["leases", "events", "persistentvolumes"].contains(&&*call.resource));
-    assert_eq!(rewritten, []);
+    assert_eq!(tenants(), first_tenants);
 
     let [uninstall, remove, delete] = steps("uninstall.md");
     let labels = |path| lab.get(path)["metadata"]["labels"].take();

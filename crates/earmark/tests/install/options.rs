@@ -109,13 +109,6 @@ fn with_every_option_on_it_installs_and_serves_the_certificate_of_cert_manager()
         (&admitted["metadata"]["labels"][GROUP], &lab.get(OLD)["metadata"]["labels"][GROUP]),
         (&Value::Null, &Value::Null)
     );
-    pod.stop();
-
-    let alone =
-        "config: {owners: {enabled: false}, nodes: {enabled: false}, cloud: {provider: mock}}";
-    cluster.helm(Tool::HELM_4, alone).run();
-    assert_eq!(lab.find(WEBHOOKS), None);
-    cluster.start_pod().stop();
 }
 
 #[test]

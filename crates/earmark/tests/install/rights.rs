@@ -2,9 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
+use earmark_lab::{Run, Scratch};
+use serde_json::{Value, json};
 
+use crate::cluster::deployment;
 use crate::options::render;
+use crate::{BINARY, GROUP};
 
 /// Each `verb group/resource` that the main ClusterRole grants for all names.
 fn rights(values: &str) -> BTreeSet<String> {
@@ -78,5 +81,24 @@ fn api_groups_narrow_the_webhook_and_the_rights_together() {
         .into_iter()
         .find(|object| object["kind"] == "MutatingWebhookConfiguration")
         .unwrap();
-    assert_eq!(webhooks["webhooks"][0]["rules"][0]["apiGroups"], serde_json::json!(["apps"]));
+    assert_eq!(webhooks["webhooks"][0]["rules"][0]["apiGroups"], json!(["apps"]));
+}
+
+#[test]
+fn a_source_outside_the_api_groups_gives_its_owner_and_is_not_labelled_itself() {
+    let config = render("apiGroups: [apps]")
+        .into_iter()
+        .find(|object| object["kind"] == "ConfigMap")
+        .unwrap();
+    let files = Scratch::create();
+    let config = files.write("config.yaml", config["data"]["config.yaml"].as_str().unwrap());
+    let objects = json!({"apiVersion": "v1", "kind": "List", "items": [
+        {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "owner-of-shop"}, "data": {"support-group": "retail"}},
+        deployment("web"),
+    ]});
+    let plan =
+        Run::new(BINARY).args("plan -f - -o json --release shop -n shop --config").arg(config);
+    let planned = plan.stdin(objects.to_string()).json();
+    assert_eq!(planned["items"][0]["metadata"]["labels"][GROUP], Value::Null);
+    assert_eq!(planned["items"][1]["metadata"]["labels"][GROUP], "retail");
 }
