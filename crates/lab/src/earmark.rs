@@ -187,10 +187,6 @@ impl Earmark {
         self.files.path().join(CERTIFICATES)
     }
 
-    pub fn config_file(&self) -> PathBuf {
-        self.files.path().join(CONFIG)
-    }
-
     /// Replaces the configuration file in one step. It does not wait for the reload.
     pub fn write_config(&self, text: &str) {
         self.files.write(CONFIG, text);
