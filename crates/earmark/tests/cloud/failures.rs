@@ -1,5 +1,5 @@
 use earmark_lab::wait_until;
-use earmark_standin::TOKEN;
+use earmark_standin::{Identity, TOKEN};
 use serde_json::{Value, json};
 
 use crate::scene::{AZURE_DISK, GCE_DISK, Scene, bind, csi};
@@ -121,4 +121,25 @@ fn no_tag_is_written_that_the_ledger_cannot_record() {
     scene.lab.kubectl("create clusterrole writer --verb=patch --resource=pv").run();
     scene.lab.kubectl("create clusterrolebinding writer --clusterrole=writer --user=tagger").run();
     scene.wait_tags("vol-01", json!({"app": "db"}));
+}
+
+#[test]
+fn no_token_or_key_reaches_the_log_even_at_the_trace_level() {
+    for (provider, id, identity) in [
+        ("aws", "vol-01", Identity::AwsWebIdentity),
+        ("aws", "vol-01", Identity::AwsPodIdentity),
+        ("gcp", GCE_DISK, Identity::GkeWorkload),
+        ("azure", AZURE_DISK, Identity::AzureWorkload),
+    ] {
+        let mut scene = Scene::on(provider);
+        scene.identity = identity;
+        scene.disk("data", id, &json!({}), &json!({"app": "db"}));
+        let earmark = scene.server(json!({})).env("RUST_LOG", "trace").start();
+        scene.wait_event("data", "Normal Tagged");
+        let logs = earmark.logs();
+        let secret = |line: &&str| {
+            ["secret-token-", "secret-of-", "workload-x"].iter().any(|secret| line.contains(secret))
+        };
+        assert_eq!(logs.lines().find(secret), None, "{identity:?}");
+    }
 }

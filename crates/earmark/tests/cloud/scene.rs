@@ -29,6 +29,8 @@ static LAB: LazyLock<Mutex<Lab>> = LazyLock::new(|| {
 pub struct Scene {
     pub cloud: StandIn,
     pub lab: MutexGuard<'static, Lab>,
+    /// Each has what GKE and AKS give a Pod too.
+    pub identity: Identity,
     provider: &'static str,
     files: Scratch,
 }
@@ -40,7 +42,13 @@ impl Scene {
             lab.delete(collection);
         }
         let files = Scratch::create();
-        Self { cloud: StandIn::start(files.path()), lab, provider, files }
+        Self {
+            cloud: StandIn::start(files.path()),
+            lab,
+            identity: Identity::AwsWebIdentity,
+            provider,
+            files,
+        }
     }
 
     /// A configuration with these further keys under `cloud`.
@@ -54,7 +62,7 @@ impl Scene {
 
     pub fn server(&self, cloud: Value) -> EarmarkBuilder {
         let server = self.lab.earmark(EARMARK).webhooks(Webhooks::None).config(&self.config(cloud));
-        let environment = self.cloud.environment(Identity::AwsWebIdentity);
+        let environment = self.cloud.environment(self.identity);
         environment.into_iter().fold(server, |server, (name, value)| server.env(name, value))
     }
 
@@ -66,7 +74,7 @@ impl Scene {
         let config =
             self.files.write("config.json", self.config(json!({"nodes": {"include": ["pool"]}})));
         let command = self.lab.earmark_command(EARMARK, args).arg("--config").arg(config);
-        let environment = self.cloud.environment(Identity::AwsWebIdentity);
+        let environment = self.cloud.environment(self.identity);
         environment.into_iter().fold(command, |command, (name, value)| command.env(name, value))
     }
 
