@@ -46,7 +46,7 @@ fn register(rules: &Rules, node: &Node) -> (Decision, Vec<Change>) {
         .retain(|key, _| records.contains(&key.as_str()) || !keys::LEDGERS.contains(&key.as_str()));
     // Records that say just what the rules want are those of an earlier invocation, or as good.
     let mut decision = decide(&bare);
-    let is_settled = decision.is_empty() && decision.notes.is_empty() && node.ledger().is_ok();
+    let is_settled = decision.is_empty() && !decision.keeps_recorded && node.ledger().is_ok();
     if !is_settled && records.iter().any(|key| bare.annotations.contains_key(*key)) {
         bare.annotations.retain(|key, _| !records.contains(&key.as_str()));
         decision = decide(&bare);

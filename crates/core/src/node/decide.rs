@@ -155,6 +155,8 @@ impl Section<'_> {
             let key = &held.change.key;
             let Some(bid) = bids.get(key).filter(|_| held.change.to.is_some()) else {
                 decision.notes.push(kept(field, held));
+                decision.keeps_recorded |=
+                    situation.ours(field, key).is_some() || situation.listed.contains(key);
                 continue;
             };
             let (fault, why) = match (situation.resolution.protection(field, key), &held.reason) {

@@ -25,6 +25,8 @@ pub struct Decision {
     pub(super) records: Vec<Change>,
     /// What no rule wants and yet stays, and why.
     pub(super) notes: Vec<String>,
+    /// Whether the node's records name any of those, so that it may be removed later on their word.
+    pub(super) keeps_recorded: bool,
 }
 
 impl Decision {

@@ -73,3 +73,12 @@ fn the_records_that_a_kubelet_brings_are_discarded() {
         assert_eq!(admitted(&rules(&[]), &node, true), honest);
     }
 }
+
+#[test]
+fn a_second_invocation_keeps_the_ledger_while_an_unrelated_label_is_held() {
+    let rule = native("r", json!({"labels": {"agent": "p", "o.io/a": "not valid"}}));
+    let rules = rules(&[rule, owned(json!({"domain": "o.io"}))]);
+    let once = admitted(&rules, &node("n", json!({"o.io/a": ""})), true);
+    assert!(record(&once).has_ledger());
+    assert_eq!(admitted(&rules, &once, true), once);
+}
