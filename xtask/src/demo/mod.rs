@@ -1,6 +1,7 @@
 //! `cargo xtask demo`: Earmark at work in a lab.
 
 mod cloud;
+mod nodes;
 mod owners;
 
 use earmark_lab::{Lab, Moto};
@@ -16,6 +17,7 @@ pub fn run(keep: bool) -> anyhow::Result<()> {
     let _server = cloud::configure(lab.earmark(&binary), &moto).start();
 
     owners::run(&lab, &binary);
+    nodes::run(&lab, &binary);
     cloud::run(&lab, &binary, &moto);
 
     if keep {
