@@ -1,5 +1,6 @@
 //! Development tasks, run as `cargo xtask`.
 
+mod bench;
 mod check;
 mod demo;
 mod dist;
@@ -25,6 +26,8 @@ enum Task {
         #[arg(long)]
         keep: bool,
     },
+    /// Measure the release build beside its references
+    Bench(bench::Args),
     /// Write the CRDs, the schemas, the CLI reference and deploy/ from their sources
     Generate,
     /// Check licences, workflows, alert rules and the image; needs promtool and buildah
@@ -41,6 +44,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Test { arguments } => test::run(&arguments),
         Task::Demo { keep } => demo::run(keep),
+        Task::Bench(args) => bench::run(args),
         Task::Generate => generate::run(),
         Task::Check => check::run(),
         Task::Dist { verify } => dist::run(verify),

@@ -1,0 +1,72 @@
+//! `cargo xtask bench`: the release build beside its references, on loopback. Linux only.
+
+mod cluster;
+mod convergence;
+mod create;
+mod review;
+mod scale;
+
+use std::{fmt::Display, path::PathBuf};
+
+use crate::workspace;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Part {
+    /// CPU per review beside nginx, and API reads meanwhile; needs wrk and nginx
+    Review,
+    /// A Pod's creation beside the built-in mutating policy
+    Create,
+    /// Idle memory, then memory and backfill with 10,000 objects
+    Small,
+    /// Memory, backfill and report with 100,000 objects
+    Large,
+    /// A renamed team and a changed node rule beside the write limit, and writes at rest
+    Convergence,
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only these parts
+    parts: Vec<Part>,
+    /// Measure this binary instead of building one
+    #[arg(long, value_name = "FILE")]
+    binary: Option<PathBuf>,
+}
+
+pub fn run(Args { parts, binary }: Args) -> anyhow::Result<()> {
+    let binary =
+        binary.map_or_else(|| workspace::build_earmark(workspace::Profile::Release), Ok)?;
+    let is_chosen = |part| parts.is_empty() || parts.contains(&part);
+    println!("| Measure | Earmark | Reference | Target | Holds |\n|---|---|---|---|---|");
+    if is_chosen(Part::Review) {
+        review::run(&binary)?;
+    }
+    if is_chosen(Part::Create) {
+        create::run(&binary)?;
+    }
+    let small = is_chosen(Part::Small).then(|| scale::small(&binary)).transpose()?;
+    if is_chosen(Part::Large) {
+        scale::large(&binary, small)?;
+    }
+    if is_chosen(Part::Convergence) {
+        convergence::run(&binary);
+    }
+    Ok(())
+}
+
+fn row(measure: &str, earmark: impl Display, reference: impl Display, target: &str, holds: bool) {
+    println!(
+        "| {measure} | {earmark} | {reference} | {target} | {} |",
+        if holds { "yes" } else { "NO" }
+    );
+}
+
+fn median(mut samples: Vec<f64>) -> f64 {
+    samples.sort_by(f64::total_cmp);
+    samples.get(samples.len() / 2).copied().unwrap_or(f64::NAN)
+}
+
+#[expect(clippy::cast_precision_loss, reason = "counts here are far below 2^52")]
+fn real(count: impl TryInto<u64>) -> f64 {
+    count.try_into().map_or(f64::NAN, |count| count as f64)
+}
