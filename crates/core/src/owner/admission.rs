@@ -135,11 +135,7 @@ impl Settings {
         let group_is_replaced =
             new_group.is_some() && new_group != old.marks.labels.get(&self.group);
         for key in ledger.wrote.labels.keys().filter(|key| !new.marks.labels.contains_key(*key)) {
-            // A record keeps only the labels that its own ledger or the settings name, so the
-            // update may have this one unseen.
-            let is_visible = self.manages(key)
-                || new.marks.ledger.as_ref().is_ok_and(|new| new.wrote.labels.contains_key(key));
-            if is_visible && !(group_is_replaced && *key == self.service) {
+            if !(group_is_replaced && *key == self.service) {
                 writes.labels.extend(Change::between(key, None, was_ours(key)));
             }
         }

@@ -11,8 +11,10 @@
 mod admission;
 mod config;
 mod declared;
+mod detail;
 mod facts;
 pub mod known;
+mod links;
 mod managed_fields;
 mod manifests;
 mod project;

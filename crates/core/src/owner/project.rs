@@ -4,23 +4,20 @@ use std::sync::Arc;
 
 use super::{
     ReleaseId, Settings, declared, known,
-    record::{Detail, Fields, Link, Marks, ObjectId, Record, Relation, Tracking, Uid},
+    record::{Fields, Link, Marks, ObjectId, Record, Relation, Tracking, Uid},
     release::Revision,
-    wire::{self, Metadata, Object, Pairs, Reference},
+    wire::{self, Metadata, Object, Pairs},
 };
 use crate::{
     FIELD_MANAGER, IGNORE_ANNOTATION, Text,
     kind::Kind,
     ledger::{self, Ledger},
-    selector::Selector,
 };
 
 /// The API server's limit for all annotations together, less room for the ledgers.
 const ANNOTATION_LIMIT: usize = (256 - 4) << 10;
 /// etcd's limit for one object, less room for the ledgers and for its own framing.
 const OBJECT_LIMIT: usize = (1536 - 16) << 10;
-/// More ownerReferences than this are not followed.
-const MOST_LINKS: usize = 16;
 
 /// What is known of an object before it is read.
 #[derive(Clone, Copy, Debug)]
@@ -53,7 +50,17 @@ pub(super) struct Shape {
 }
 
 impl Settings {
-    pub fn project(&self, origin: Origin<'_>, json: &str) -> Result<Projection, serde_json::Error> {
+    pub fn project(&self, origin: Origin<'_>, json: &str) -> serde_json::Result<Projection> {
+        self.project_update(origin, json, None)
+    }
+
+    /// Projects what is to replace `old`. It may lack the ledger, and still have labels that this names.
+    pub fn project_update(
+        &self,
+        origin: Origin<'_>,
+        json: &str,
+        old: Option<&Record>,
+    ) -> serde_json::Result<Projection> {
         let object: Object<'_> = serde_json::from_str(json)?;
         let metadata = &object.metadata;
         // The API server adds five characters after admission.
@@ -77,8 +84,13 @@ impl Settings {
             annotations: metadata.annotations.is_some(),
             ..Shape::default()
         };
-        let detail = origin.whole.then(|| Arc::new(self.detail(&id, &object, spec, &mut shape)));
-        let marks = self.marks(&id, &object, &links, json.len());
+        let old = old.map(|old| &*old.marks);
+        let marks = self.marks(&id, &object, &links, json.len(), old);
+        let is_owners = |key: &str| {
+            self.manages(key) || marks.records(key) || old.is_some_and(|old| old.records(key))
+        };
+        let detail =
+            origin.whole.then(|| Arc::new(self.detail(&id, &object, spec, is_owners, &mut shape)));
         let record = Record {
             id: Arc::new(id),
             uid: Uid::of(&metadata.uid),
@@ -94,7 +106,14 @@ impl Settings {
         })
     }
 
-    fn marks(&self, id: &ObjectId, object: &Object<'_>, links: &[Link], size: usize) -> Marks {
+    fn marks(
+        &self,
+        id: &ObjectId,
+        object: &Object<'_>,
+        links: &[Link],
+        size: usize,
+        old: Option<&Marks>,
+    ) -> Marks {
         let metadata = &object.metadata;
         let controlled = links.first().is_some_and(|link| link.relation == Relation::Controller);
         let has_replica_set_ledger = metadata.annotation(ledger::REPLICA_SET).is_some();
@@ -104,8 +123,10 @@ impl Settings {
         let ledger_text = metadata.annotation(ledger_key);
         let ledger = Ledger::parse(ledger_text.as_deref());
 
-        let is_recorded =
-            |key: &str| ledger.as_ref().is_ok_and(|ledger| ledger.wrote.labels.contains_key(key));
+        let is_recorded = |key: &str| {
+            ledger.as_ref().is_ok_and(|ledger| ledger.wrote.labels.contains_key(key))
+                || old.is_some_and(|old| old.records(key))
+        };
         let labels = metadata
             .labels
             .as_ref()
@@ -181,117 +202,6 @@ impl Settings {
         } else {
             Fields::Released
         }
-    }
-
-    fn links(&self, id: &ObjectId, metadata: &Metadata<'_>, spec: Option<&Pairs<'_>>) -> Vec<Link> {
-        let owner = |reference: &Reference<'_>, relation| Link {
-            id: ObjectId::new(
-                Kind::of(&reference.api_version, &reference.kind),
-                id.namespace.clone(),
-                &*reference.name,
-            ),
-            uid: Uid::of(&reference.uid),
-            relation,
-        };
-        let owners = &metadata.owner_references;
-        if let Some(controller) = owners.iter().find(|reference| reference.controller == Some(true))
-        {
-            return vec![owner(controller, Relation::Controller)];
-        }
-        if !owners.is_empty() {
-            return owners
-                .iter()
-                .take(MOST_LINKS)
-                .map(|reference| owner(reference, Relation::Owner))
-                .collect();
-        }
-
-        let implied = |kind, namespace: &str, name: &str, uid| Link {
-            id: ObjectId::new(kind, namespace, name),
-            uid,
-            relation: Relation::Implied,
-        };
-        let ingress = metadata.annotation(&self.config.ingress_annotation).and_then(|claim| {
-            claim
-                .split_once('/')
-                .map(|(namespace, name)| implied(known::INGRESS, namespace, name, None))
-        });
-        let other = if id.kind == known::SECRET {
-            metadata
-                .annotation(known::CERTIFICATE_NAME)
-                .map(|name| implied(known::CERTIFICATE, &id.namespace, &name, None))
-        } else if id.kind == known::CHECKPOINT {
-            let name = spec.and_then(|spec| spec.get("vpaObjectName"));
-            name.map(|name| implied(known::AUTOSCALER, &id.namespace, &wire::text(name), None))
-        } else if id.kind == known::VOLUME {
-            // Without a UID the volume is only reserved for a claim of that name.
-            let claim = wire::parse::<Reference<'_>>(spec.and_then(|spec| spec.get("claimRef")));
-            claim.and_then(|claim| {
-                Some(implied(
-                    known::CLAIM,
-                    &claim.namespace,
-                    &claim.name,
-                    Some(Uid::of(&claim.uid)?),
-                ))
-            })
-        } else {
-            None
-        };
-        ingress.into_iter().chain(other).collect()
-    }
-
-    fn detail(
-        &self,
-        id: &ObjectId,
-        object: &Object<'_>,
-        spec: Option<Pairs<'_>>,
-        shape: &mut Shape,
-    ) -> Detail {
-        let mut detail = Detail::default();
-        if id.kind == known::CONFIG_MAP && self.release_described_by(&id.name).is_some() {
-            let data = Pairs::of(object.data).unwrap_or_default();
-            detail.group = data.get(&self.config.helm.group_key).map(wire::text);
-            detail.service = data.get(&self.config.helm.service_key).map(wire::text);
-        }
-        let Some(spec) = spec else { return detail };
-
-        // A ReplicationController's selector is a plain map, as is that of some custom resources.
-        let plain = || {
-            wire::parse(spec.get("selector"))
-                .map(|match_labels| Selector { match_labels, ..Selector::default() })
-        };
-        detail.selector = wire::parse(spec.get("selector")).or_else(plain).unwrap_or_default();
-        detail.selector.retain(|key| self.manages(key));
-        if id.kind == known::HELM_RELEASE {
-            detail.storage_namespace =
-                spec.get("storageNamespace").map(wire::text).filter(|name| !name.is_empty());
-        } else if id.kind == known::STATEFUL_SET {
-            let templates: Vec<Object<'_>> =
-                wire::parse(spec.get("volumeClaimTemplates")).unwrap_or_default();
-            detail.claim_templates =
-                templates.iter().map(|template| (*template.metadata.name).into()).collect();
-        }
-
-        let Some(path) = known::template_path(&id.kind) else { return detail };
-        let Some(template) = spec.descend(path.iter().skip(1)) else { return detail };
-        let metadata = template.child("metadata");
-        let labels = metadata.as_ref().and_then(|metadata| metadata.child("labels"));
-        (shape.template_metadata, shape.template_labels) = (metadata.is_some(), labels.is_some());
-        let labels = labels.unwrap_or_default();
-        if id.kind == known::JOB {
-            let own =
-                object.metadata.labels.as_ref().map(|own| own.to_map(|_| true)).unwrap_or_default();
-            shape.labels_are_defaulted = own.is_empty() || own == labels.to_map(|_| true);
-        }
-        let labels = labels.to_map(|key| self.manages(key));
-        let path = [path, &["metadata", "labels"]].concat();
-        detail.template_declared = declared::among(
-            &object.metadata,
-            &path,
-            labels.iter().map(|(key, value)| (&**key, value)),
-        );
-        detail.template = Some(labels);
-        detail
     }
 }
 

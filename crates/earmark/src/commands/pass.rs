@@ -113,10 +113,30 @@ impl Args {
         } else {
             let rows = resources.chain([("(all)", totals(outcome))]);
             let rows = rows.map(|(name, of)| {
-                row(name, &[of.total, of.added, of.changed, of.removed, of.recorded, of.failed])
+                row(
+                    name,
+                    &[
+                        of.total,
+                        of.added,
+                        of.changed,
+                        of.removed,
+                        of.recorded,
+                        of.not_permitted,
+                        of.failed,
+                    ],
+                )
             });
             output::table(
-                &["RESOURCE", "TOTAL", "ADDED", "CHANGED", "REMOVED", "RECORDED", "FAILED"],
+                &[
+                    "RESOURCE",
+                    "TOTAL",
+                    "ADDED",
+                    "CHANGED",
+                    "REMOVED",
+                    "RECORDED",
+                    "NOT PERMITTED",
+                    "FAILED",
+                ],
                 rows,
             )?;
             if self.dry_run {

@@ -72,10 +72,13 @@ fn a_broken_api_a_forbidden_kind_and_a_role_hold_back_nothing_else() {
     let output = scene.earmark("backfill -o json").output();
     let failed = failures(&serde_json::from_str(&output.stdout).unwrap());
     assert_eq!(output.code, Some(1));
+    assert!(
+        output.stdout.contains("Role faults/powerful: not permitted")
+            && !failed.contains("powerful")
+    );
     for named in [
         "broken.example.com",
         "\"ingresses.networking.k8s.io\": \"not permitted",
-        "\"Role faults/powerful\": \"not permitted",
         "Secret faults/of-ingress",
     ] {
         assert!(failed.contains(named), "{named} in {failed}");

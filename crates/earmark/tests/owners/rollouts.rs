@@ -258,3 +258,22 @@ fn an_update_gains_labels_only_where_there_is_no_reconciler() {
     let updated = scene.label("Widget", "never-reconciled", "touched", Some("yes"));
     assert_eq!((updated.owner(), updated.annotation(LEDGER)), ("/".into(), ""));
 }
+
+#[test]
+fn an_injected_label_is_carried_forward_after_its_key_has_left_the_configuration() {
+    let scene = Scene::start(
+        "forgotten",
+        "inherit: [cost], rules: [{namespace: forgotten, supportGroup: a, labels: {cost: '7'}}]",
+    );
+    let manifest = object("Deployment", "web").with("/spec/replicas", 0);
+    assert_eq!(scene.create(&manifest)["spec"]["template"].label("cost"), "7");
+    scene.reconfigure("rules: [{namespace: forgotten, kind: Deployment, supportGroup: b}]");
+    scene.wait_owner("Deployment", "web", "b/");
+    let replace =
+        |manifest: &Value| scene.kubectl("replace -o json -f -").stdin(manifest.to_string()).json();
+    let replaced = replace(&manifest);
+    assert_eq!((replaced.label("cost"), replaced["spec"]["template"].label("cost")), ("7", "7"));
+    let own =
+        replace(&manifest.labelled("cost", "8").with("/spec/template/metadata/labels/cost", "9"));
+    assert_eq!((own.label("cost"), own["spec"]["template"].label("cost")), ("8", "9"));
+}

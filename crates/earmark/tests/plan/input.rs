@@ -140,6 +140,9 @@ fn bad_input_is_refused_with_its_place() {
         ),
         (format!("{pod}  ownerReferences: none\n"), "standard input:1: invalid metadata"),
         ("apiVersion: v1\nkind: Pod\nmetadata: 3\n".into(), "this Pod has no metadata.name"),
+        (pod.replace("name: a", "name: A."), "metadata.name: \"A.\" is not a valid name"),
+        (pod.replace("kind: ", "kind:\u{a0}"), "no-break space"),
+        ("# nothing\n".into(), "the input has no objects"),
         ("[".repeat(100_000), "invalid YAML"),
         (bomb, "invalid YAML"),
     ] {

@@ -5,7 +5,7 @@ use std::{pin::Pin, sync::Arc};
 use earmark_core::{
     FIELD_MANAGER,
     kind::Kind,
-    owner::{Admission, Origin, known},
+    owner::{Admission, Origin, Record, known},
 };
 use earmark_webhook::{Handler, Operation, Request, Verdict};
 use serde_json::value::RawValue;
@@ -43,11 +43,9 @@ impl World {
         }
         // A request about a namespace has that namespace as its own.
         let namespace = if kind == known::NAMESPACE { "" } else { &request.namespace };
-        let project = |object: Option<&RawValue>| {
-            let projection = settings.project(
-                Origin { kind: &kind, namespace: Some(namespace), whole: true },
-                object?.get(),
-            );
+        let project = |object: Option<&RawValue>, old: Option<&Record>| {
+            let origin = Origin { kind: &kind, namespace: Some(namespace), whole: true };
+            let projection = settings.project_update(origin, object?.get(), old);
             // The error may quote the object, which may be a Secret.
             projection
                 .map_err(|_| {
@@ -62,7 +60,7 @@ impl World {
         let patience = Patience::Until(deadline);
         let driven = match request.operation {
             Operation::Create => {
-                let new = project(request.object)?;
+                let new = project(request.object, None)?;
                 let (group, version) = (&request.kind.group, &request.kind.version);
                 let api_version = if group.is_empty() {
                     version.clone()
@@ -73,8 +71,9 @@ impl World {
             }
             // Earmark's own patches are meant as they are.
             Operation::Update if request.field_manager() != FIELD_MANAGER => {
-                let (old, new) = (project(request.old_object)?, project(request.object)?);
-                self.drive(patience, |view| settings.admit_update(view, &old.record, &new)).await
+                let old = project(request.old_object, None)?.record;
+                let new = project(request.object, Some(&old))?;
+                self.drive(patience, |view| settings.admit_update(view, &old, &new)).await
             }
             _ => return None,
         };

@@ -16,7 +16,7 @@ use tokio::time::Instant;
 use super::{
     walk::{Failure, RETRIES, Visit, Walk},
     world::form_of,
-    write::{Stored, Writer, describe_refusal},
+    write::{Stored, Writer, describe_refusal, is_escalation},
 };
 
 /// Lists in the outcome stop here, so that memory does not grow with the cluster.
@@ -43,6 +43,8 @@ pub struct Tally {
     pub removed: u64,
     /// Whose labels were right, and whose ledger or field managers were not.
     pub recorded: u64,
+    /// Roles and bindings that grant more than the caller has. Every run meets them, so they fail none.
+    pub not_permitted: u64,
     pub failed: u64,
 }
 
@@ -55,6 +57,11 @@ pub struct Outcome {
     /// The first objects that lost their group.
     #[serde(skip)]
     stripped: Vec<(Resource, Arc<ObjectId>)>,
+}
+
+enum Unsettled {
+    Escalation(String),
+    Failed(String),
 }
 
 /// How far a pass has come.
@@ -96,7 +103,11 @@ impl Walk {
                     }
                 }
                 Ok(None) => {}
-                Err(cause) => {
+                Err(Unsettled::Escalation(cause)) => {
+                    tally.not_permitted = 1;
+                    notes.push(format!("{id}: {cause}"));
+                }
+                Err(Unsettled::Failed(cause)) => {
                     tally.failed = 1;
                     if outcome.failures.len() < MOST_LISTED {
                         outcome.failures.push(Failure { subject: id.to_string(), cause });
@@ -124,7 +135,7 @@ impl Walk {
         resource: &Resource,
         (mut object, mut decision): (Projection, Decision),
         notes: &mut Vec<String>,
-    ) -> Result<Option<Writes>, String> {
+    ) -> Result<Option<Writes>, Unsettled> {
         let context = &self.world.context;
         let writer = Writer { context, follow_up: &context.without_write_limit(), settings };
         let mut delays = RETRIES.build();
@@ -165,13 +176,22 @@ impl Walk {
                     return unread
                         .first()
                         .filter(|_| is_undecided)
-                        .map_or(Ok(first_plan), |problem| Err(problem.message.clone()));
+                        .map_or(Ok(first_plan), |problem| {
+                            Err(Unsettled::Failed(problem.message.clone()))
+                        });
                 }
                 (Err(error), _) if error.is_not_found() => return Ok(None),
                 (Err(error), Some(delay)) if error.is_conflict() || error.is_transient() => {
                     tokio::time::sleep(delay.max(error.retry_after().unwrap_or_default())).await;
                 }
-                (Err(error), _) => return Err(describe_refusal(resource, &error)),
+                (Err(error), _) => {
+                    let unsettled = if is_escalation(resource, &error) {
+                        Unsettled::Escalation
+                    } else {
+                        Unsettled::Failed
+                    };
+                    return Err(unsettled(describe_refusal(resource, &error)));
+                }
             }
             match self.read(settings, resource, &object.record.id).await {
                 Ok(Some(again)) => object = again,
@@ -229,6 +249,7 @@ impl std::ops::AddAssign for Tally {
         self.changed += other.changed;
         self.removed += other.removed;
         self.recorded += other.recorded;
+        self.not_permitted += other.not_permitted;
         self.failed += other.failed;
     }
 }

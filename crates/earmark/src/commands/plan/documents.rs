@@ -1,5 +1,6 @@
 //! Manifests, read as kubectl and Helm read them, and written so that they read the same again.
 
+use earmark_core::label::is_dns_subdomain;
 use serde_json::Value;
 use serde_saphyr::{DuplicateKeyPolicy, NonFiniteFloatPolicy};
 
@@ -33,10 +34,13 @@ pub fn parse(file: &str, text: &str) -> Result<Vec<Document>, String> {
                     usize::try_from(at.line()).unwrap_or_default().saturating_sub(1)
                 });
             let message = error.to_string();
-            format!(
-                "{file}:{line}: invalid YAML: {}",
-                message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause)
-            )
+            let cause = message.split(" at line ").next().unwrap_or_default();
+            let hint = if yaml.contains('\u{a0}') {
+                "; the document has a no-break space, which is no space to YAML"
+            } else {
+                ""
+            };
+            format!("{file}:{line}: invalid YAML: {cause}{hint}")
         })?;
         if !object.is_null() {
             let line = first_line + yaml.lines().take_while(|line| is_blank(line)).count();
@@ -79,7 +83,7 @@ fn from_yaml(yaml: &str) -> Result<Value, serde_saphyr::Error> {
     // A List of a whole cluster is one document, so only what aliases can multiply is bounded.
     let budget = serde_saphyr::budget! {
         max_events: usize::MAX, max_nodes: usize::MAX, max_total_scalar_bytes: usize::MAX, max_depth: 100,
-        enforce_alias_anchor_ratio: false,
+        enforce_alias_anchor_ratio: false, max_recorded_anchor_events: 200_000,
     };
     let options = serde_saphyr::options! {
         budget: budget,
@@ -145,6 +149,18 @@ impl Document {
                 "this {} has no metadata.name that is a string",
                 object["kind"].as_str()?
             ));
+        }
+        // Other groups have rules of their own for names.
+        let has_dns_name =
+            ["v1", "apps/v1", "batch/v1"].iter().any(|api| object["apiVersion"] == *api);
+        for field in has_dns_name.then_some("name").into_iter().chain(["namespace"]) {
+            if let Some(name) =
+                metadata[field].as_str().filter(|name| !name.is_empty() && !is_dns_subdomain(name))
+            {
+                return Some(format!(
+                    "metadata.{field}: {name:?} is not a valid name: use lower-case letters, digits and '-'"
+                ));
+            }
         }
         let is_config_map = object["kind"] == "ConfigMap";
         let maps = [

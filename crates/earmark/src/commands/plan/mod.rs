@@ -15,7 +15,10 @@ use earmark_engine::{node, tag};
 use serde_json::{Value, json};
 
 use self::{documents::Document, owners::Unowned};
-use crate::{cli::ConfigArgs, output};
+use crate::{
+    cli::{ConfigArgs, Usage},
+    output,
+};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -54,6 +57,10 @@ enum Format {
 pub fn run(args: &Args) -> anyhow::Result<bool> {
     let settings = args.config.load()?;
     let documents = input::read(&args.paths)?;
+    // A failed `helm template` before the pipe must not pass the check. A chart may render nothing.
+    if documents.is_empty() && (args.check || args.output == Format::Table) {
+        return Err(Usage::new("the input has no objects").into());
+    }
     let mut manifests: Vec<Value> =
         documents.iter().map(|document| document.object.clone()).collect();
     let (mut previews, unowned) =
