@@ -1,6 +1,6 @@
 //! From a decision to the changes of labels, pod template and annotations.
 
-use std::sync::Arc;
+use std::{hash::Hash, sync::Arc};
 
 use super::{Decision, Problem, Record, Settings, Standing, known};
 use crate::{
@@ -31,6 +31,7 @@ pub struct Writes {
     pub problems: Vec<Problem>,
 }
 
+const LONGEST_SOURCE: usize = 63;
 const SELECTED: &str = "a selector would no longer match";
 
 impl Settings {
@@ -57,12 +58,12 @@ impl Settings {
             // The workload's own empty value opts its template out as well.
             by_hand
                 .extend(standing.by_hand.clone().into_iter().filter(|(_, value)| value.is_empty()));
-            let template = self.plan_labels(
-                current,
-                &standing.injected,
-                &by_hand,
-                &Guard { occasion: Occasion::Update, ..guard },
-            );
+            // A restored object's ledger may name keys of an earlier configuration, or anything else.
+            let (injected, earlier): (Entries, Entries) =
+                standing.injected.clone().into_iter().partition(|(key, _)| self.manages(key));
+            let guard = Guard { occasion: Occasion::Update, ..guard };
+            let mut template = self.plan_labels(current, &injected, &by_hand, &guard);
+            template.entries.extend(earlier);
             writes.note_selected(object, " in the pod template", &template);
             (writes.template, ledger.wrote.template) = (template.changes, template.entries);
         }
@@ -120,9 +121,7 @@ impl Settings {
                 after.encode().as_ref(),
             ));
         }
-        let source = |ledger: &Ledger| {
-            ledger.wrote.labels.get(&self.group).map(|entry| entry.source.clone())
-        };
+        let source = |ledger: &Ledger| ledger.wrote.labels.get(&self.group).map(datasource);
         let datasource = source(after);
         if object.keeps_own_datasource()
             && (datasource.is_some()
@@ -137,6 +136,11 @@ impl Settings {
         changes.extend(stray_ledger(object));
         changes
     }
+}
+
+/// Anyone can edit a ledger. Copied without a bound, its source could fill a Pod's annotations.
+pub(super) fn datasource(entry: &ledger::Entry) -> Text {
+    if entry.source.len() <= LONGEST_SOURCE { entry.source.clone() } else { Text::default() }
 }
 
 /// The Deployment controller would write it onto the ReplicaSet again after every change there.
@@ -233,6 +237,12 @@ impl Writes {
 }
 
 impl Settings {
+    /// What `writes` are to achieve. Having to achieve the same again and again is a fight.
+    pub fn aim(&self, object: &Record, writes: &Writes) -> impl Hash + use<> {
+        let marks = self.after(object, writes).marks;
+        (object.uid, marks.labels.clone(), marks.ledger_text.clone())
+    }
+
     /// The record as it is after `writes`.
     pub fn after(&self, object: &Record, writes: &Writes) -> Record {
         let mut after = object.clone();

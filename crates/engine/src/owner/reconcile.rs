@@ -163,8 +163,7 @@ impl Reconciler {
         writes: &Writes,
     ) -> Option<Next> {
         let (context, id) = (&self.world.context, &stored.record.id);
-        let aim =
-            Print::of(&(stored.record.uid, &settings.after(stored.record, writes).marks.labels));
+        let aim = Print::of(&settings.aim(stored.record, writes));
         let advice = self.history.lock().advise(id, stored.resource_version, aim, Instant::now());
         match advice {
             Advice::Write => {}

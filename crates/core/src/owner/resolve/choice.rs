@@ -3,7 +3,7 @@
 use super::{
     Resolver, Resolving,
     parent::Parent,
-    source::{Offer, Source, Subject, describe},
+    source::{BY_HAND, Offer, Source, Subject, describe, first_rank},
 };
 use crate::{
     Text, label,
@@ -62,7 +62,7 @@ impl Subject<'_> {
             if !value.is_empty() && label::Value::parse(&value).is_ok() {
                 let value =
                     if key == settings.group { settings.alias(&value).clone() } else { value };
-                pinned.insert(key, Entry::new(value, Text::new_static("parent-labels")).ranked(1));
+                pinned.insert(key, Entry::new(value, Text::new_static(BY_HAND)).ranked(1));
             }
         }
         pinned
@@ -129,12 +129,26 @@ impl Subject<'_> {
         let ours =
             self.standing.ours.get(key).filter(|_| !self.standing.incomplete || offer.is_some())?;
         let rank = ours.rank.unwrap_or(u8::MAX);
-        let is_replaced = offer.is_some_and(|offer| {
-            offer.source as u8 <= rank
-                || (offer.source == Source::Parent && self.object.has_controller())
+        let is_replaced = offer.is_some_and(|offer| match offer.source {
+            Source::Parent => {
+                (self.asks_parent_first || Source::Parent as u8 <= rank)
+                    && !self.parent_forgot(key, ours)
+            }
+            // The parent is gone, so what stood behind it is the measure.
+            source if self.asks_parent_first => source as u8 <= first_rank(ours),
+            source => source as u8 <= rank,
         });
         let was_another_claims = self.has_claim() && rank >= Source::Parent as u8;
         (!is_replaced && !was_another_claims).then(|| ours.clone())
+    }
+
+    /// A parent that is resolved through but not labelled, such as a custom resource, has no ledger
+    /// to keep its owner by. When its source goes it falls to a weaker one, and its children must not.
+    fn parent_forgot(&self, key: &str, ours: &Entry) -> bool {
+        let Parent::Found(_, parent) = &self.parent else { return false };
+        !parent.ours.contains_key(key)
+            && ours.source != BY_HAND
+            && parent.owner.get(key).is_some_and(|offered| first_rank(offered) > first_rank(ours))
     }
 
     /// A volume that is bound again must not stay the earlier claim's team's.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{
     Resolver, Resolving,
-    source::{Source, Subject},
+    source::{FROM_CONFIG_MAP, FROM_VALUES, Source, Subject},
 };
 use crate::{
     Map, Text,
@@ -104,7 +104,7 @@ impl Subject<'_> {
                     .filter(|service| !service.is_empty())
                     .unwrap_or(&id.name);
                 let stated = stated(settings, values.group.as_ref(), Some(service));
-                self.offer(resolver, Source::ReleaseValues, "helm-release-secret", &id, &stated);
+                self.offer(resolver, Source::ReleaseValues, FROM_VALUES, &id, &stated);
             }
             if !is_absent {
                 break;
@@ -166,7 +166,7 @@ impl Subject<'_> {
             self.offer(
                 resolver,
                 Source::OwnerConfigMap,
-                "owner-info",
+                FROM_CONFIG_MAP,
                 &id,
                 &stated(settings, group, data.service.as_ref()),
             );

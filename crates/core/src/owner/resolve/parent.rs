@@ -7,7 +7,10 @@ use super::{
 use crate::{
     Text,
     ledger::Entry,
-    owner::{Certainty, Fact, Link, ObjectId, Record, Wanted, known, record::Relation},
+    owner::{
+        Certainty, Fact, Link, ObjectId, Record, Wanted, known, record::Relation,
+        writes::datasource,
+    },
 };
 
 const DEEPEST: usize = 16;
@@ -173,5 +176,5 @@ impl Resolver<'_> {
 /// A child's value ranks as a parent's, or as the source behind it if that is weaker.
 pub(super) fn handed_down(entry: &Entry) -> Entry {
     let rank = entry.rank.unwrap_or_default().max(Source::Parent as u8);
-    Entry::new(Text::clone(&entry.value), entry.source.clone()).ranked(rank)
+    Entry::new(Text::clone(&entry.value), datasource(entry)).ranked(rank)
 }

@@ -29,6 +29,23 @@ const HELM_FIRST: [Source; 7] =
 const PARENT_FIRST: [Source; 7] =
     [Source::Parent, ReleaseValues, OwnerConfigMap, HelmRule, Deployer, Rule, Namespace];
 
+pub(super) const BY_HAND: &str = "parent-labels";
+pub(super) const FROM_VALUES: &str = "helm-release-secret";
+pub(super) const FROM_CONFIG_MAP: &str = "owner-info";
+const FROM_RULE: &str = "static-config";
+
+/// The rank of the source that first stated a value, however many parents have handed it down since.
+pub(super) fn first_rank(entry: &Entry) -> u8 {
+    match (entry.rank.unwrap_or(u8::MAX), &*entry.source) {
+        (rank, _) if rank != Source::Parent as u8 => rank,
+        (_, BY_HAND) => 1,
+        (_, FROM_VALUES) => ReleaseValues as u8,
+        (_, FROM_CONFIG_MAP) => OwnerConfigMap as u8,
+        (_, FROM_RULE) => HelmRule as u8,
+        (rank, _) => rank,
+    }
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct Offer {
     pub source: Source,
@@ -41,6 +58,7 @@ pub(super) struct Subject<'o> {
     pub standing: Standing,
     pub parent: Parent,
     pub membership: Option<Membership>,
+    pub asks_parent_first: bool,
     untried: &'static [Source],
     offers: Vec<Offer>,
 }
@@ -51,8 +69,8 @@ impl<'o> Subject<'o> {
         let is_helms = object.marks.release.is_some()
             || object.marks.hook
             || super::helm::described_release(resolver.settings, object).is_some();
-        let untried =
-            if is_helms && !object.has_controller() { &HELM_FIRST } else { &PARENT_FIRST };
+        let asks_parent_first = !is_helms || object.has_controller();
+        let untried = if asks_parent_first { &PARENT_FIRST } else { &HELM_FIRST };
         let trace = resolver.asking.with_trace.then(|| Outline::new(object.id.to_string()));
         let standing = Standing { trace, ..Standing::default() };
         let mut subject = Self {
@@ -60,6 +78,7 @@ impl<'o> Subject<'o> {
             standing,
             parent: Parent::None,
             membership: None,
+            asks_parent_first,
             untried,
             offers: Vec::new(),
         };
@@ -116,7 +135,7 @@ impl<'o> Subject<'o> {
             Some(rule) => self.offer(
                 resolver,
                 source,
-                "static-config",
+                FROM_RULE,
                 format_args!("owners.rules[{}]", rule.index),
                 &rule.labels,
             ),

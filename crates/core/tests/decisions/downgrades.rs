@@ -1,0 +1,97 @@
+//! An owner is never downgraded, and never stuck either.
+
+use serde_json::{Value, json};
+
+use crate::world::{
+    GROUP, World, controlled, group, installed, labelled, namespace, object, owner_config_map,
+};
+
+/// The strongest first. Each names a group after itself.
+const SOURCES: [&str; 5] = ["values", "config-map", "helm-rule", "rule", "namespace"];
+
+fn world_with_only(source: &str, group: &str, objects: &[&Value]) -> World {
+    let config = match source {
+        "helm-rule" => json!({"rules": [{"helmReleaseName": "app", "supportGroup": group}]}),
+        "rule" => json!({"rules": [{"namespace": "shop", "supportGroup": group}]}),
+        _ => json!({}),
+    };
+    let mut world = World::new(config, objects);
+    match source {
+        "values" => return world.with_values(group),
+        "config-map" => world.add(&owner_config_map(group)),
+        "namespace" => world.add(&namespace(group)),
+        _ => {}
+    }
+    world
+}
+
+/// Each source with each that may take its place, and the group that must come of it.
+fn successions() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
+    SOURCES.into_iter().enumerate().flat_map(|(first_place, first)| {
+        let later = SOURCES.into_iter().chain(["none"]).enumerate();
+        later.map(move |(place, then)| {
+            (first, then, if place <= first_place { "new" } else { "old" })
+        })
+    })
+}
+
+#[test]
+fn only_a_source_of_the_same_or_a_higher_rank_replaces_one_that_is_gone() {
+    for (first, then, expected) in successions() {
+        let stored = world_with_only(first, "old", &[]).created(&installed(object("Secret", "a")));
+        let world = world_with_only(then, "new", &[]);
+        assert_eq!(group(&world.reconciled(&stored)), expected, "{first}, then {then}");
+        assert_eq!(
+            world.decide(&stored).standing.orphaned,
+            expected == "old",
+            "{first}, then {then}"
+        );
+    }
+}
+
+#[test]
+fn the_same_holds_below_a_custom_resource_that_is_not_labelled_itself() {
+    let widget = installed(object("Widget", "a"));
+    let pod = controlled(object("Pod", "a-0"), &widget);
+    for (first, then, expected) in successions() {
+        let stored = world_with_only(first, "old", &[&widget]).created(&pod);
+        let after = world_with_only(then, "new", &[&widget]).reconciled(&stored);
+        assert_eq!(group(&after), expected, "{first}, then {then}");
+    }
+}
+
+#[test]
+fn children_follow_a_parent_whose_hand_set_label_is_taken_away() {
+    let widget = object("Widget", "a");
+    let by_hand = labelled(widget.clone(), GROUP, "old");
+    let pod =
+        World::new(json!({}), &[&by_hand]).created(&controlled(object("Pod", "a-0"), &widget));
+    assert_eq!(group(&pod), "old");
+    assert_eq!(
+        group(&World::new(json!({}), &[&widget, &namespace("new")]).reconciled(&pod)),
+        "new"
+    );
+}
+
+fn stateful_set_and_claim() -> (Value, Value) {
+    let mut set = installed(object("StatefulSet", "db"));
+    set["spec"] = json!({"volumeClaimTemplates": [{"metadata": {"name": "data"}}]});
+    let claim = object("PersistentVolumeClaim", "data-db-0");
+    (set, labelled(claim, "app.kubernetes.io/instance", "app"))
+}
+
+#[test]
+fn a_kept_claim_does_not_fall_to_an_owner_config_map_that_the_release_left_behind() {
+    let (set, claim) = stateful_set_and_claim();
+    let claim = world_with_only("values", "old", &[&set]).created(&claim);
+    assert_eq!(group(&world_with_only("config-map", "new", &[]).reconciled(&claim)), "old");
+}
+
+#[test]
+fn a_claim_that_is_older_than_its_stateful_set_follows_it() {
+    let (set, claim) = stateful_set_and_claim();
+    let claim = world_with_only("config-map", "old", &[]).created(&claim);
+    assert_eq!(group(&claim), "old");
+    let world = world_with_only("values", "new", &[&set, &owner_config_map("old")]);
+    assert_eq!(group(&world.reconciled(&claim)), "new");
+}

@@ -1,0 +1,56 @@
+//! Ledgers that were copied, restored or edited.
+
+use std::hash::{BuildHasher, RandomState};
+
+use earmark_core::{ledger, owner::Occasion};
+use serde_json::{Value, json};
+
+use crate::world::{
+    GROUP, World, controlled, group, installed, labelled, labels, namespace, object,
+    owner_config_map,
+};
+
+fn with_ledger(mut object: Value, wrote: &Value) -> Value {
+    let ledger = json!({"v": 1, "wrote": wrote}).to_string();
+    object["metadata"]["annotations"][ledger::OWNERS] = ledger.into();
+    object
+}
+
+#[test]
+fn a_restored_ledger_writes_no_other_key_into_a_template() {
+    let wrote = json!({"template": {"earlier": {"value": "old"}, "no key": {"value": "no value"}}});
+    let mut deployment = with_ledger(object("Deployment", "a"), &wrote);
+    deployment["spec"]["template"] = labelled(json!({}), "earlier", "by-hand");
+    let created = World::new(json!({}), &[&namespace("a")]).created(&deployment);
+    let expected = earmark_core::map([("earlier", "by-hand"), (GROUP, "a")]);
+    assert_eq!(labels(&created["spec"]["template"]), expected);
+}
+
+#[test]
+fn an_edited_ledger_cannot_fill_the_annotations_of_its_object_or_of_a_child() {
+    let wrote =
+        json!({"labels": {GROUP: {"value": "a", "source": "s".repeat(200_000), "rank": 2}}});
+    let set = with_ledger(labelled(object("ReplicaSet", "a"), GROUP, "a"), &wrote);
+    let world = World::new(json!({}), &[&set]);
+    for before in [controlled(object("Pod", "a-0"), &set), set] {
+        let after = world.created(&before);
+        assert_eq!(group(&after), "a");
+        assert!(after.to_string().len() < before.to_string().len() + 4096);
+    }
+}
+
+#[test]
+fn recording_another_source_for_the_same_labels_is_no_repetition() {
+    let (secret, hasher) = (installed(object("Secret", "a")), RandomState::new());
+    let aim = |world: &World, object: &Value| {
+        let writes = world.plan(object, Occasion::Reconcile);
+        hasher.hash_one(world.settings.aim(&world.project(object).record, &writes))
+    };
+    let first = World::new(json!({}), &[&namespace("a")]);
+    let stored = first.reconciled(&secret);
+    assert_eq!(aim(&first, &secret), aim(&first, &stored));
+    assert_ne!(
+        aim(&first, &secret),
+        aim(&World::new(json!({}), &[&owner_config_map("a")]), &stored)
+    );
+}

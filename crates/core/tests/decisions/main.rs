@@ -1,0 +1,23 @@
+//! What the planner, the patches and owner resolution decide, without a cluster.
+#![cfg(test)]
+
+mod configuration;
+mod downgrades;
+mod facts;
+mod ledgers;
+mod patches;
+mod planner;
+mod properties;
+mod releases;
+mod world;
+
+use proptest::test_runner::{Config, RngSeed};
+
+/// The same cases on every run, unless `PROPTEST_RNG_SEED` and `PROPTEST_CASES` ask for others.
+fn seeded() -> Config {
+    let config = Config { failure_persistence: None, ..Config::default() };
+    match config.rng_seed {
+        RngSeed::Random => Config { rng_seed: RngSeed::Fixed(1), cases: 400, ..config },
+        RngSeed::Fixed(_) => config,
+    }
+}

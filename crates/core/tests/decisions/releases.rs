@@ -1,0 +1,95 @@
+//! Helm's release Secrets.
+
+use std::io::Write;
+
+use base64::{Engine, engine::general_purpose::STANDARD};
+use earmark_core::owner::{Corrupt, ObjectId, Release, Revision, known};
+use flate2::{Compression, write::GzEncoder};
+use serde_json::{Value, json};
+
+use crate::world::{SERVICE, World, group, installed, object};
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn secret(revision: u32, stored: &[u8]) -> Value {
+    let mut secret = object("Secret", &format!("sh.helm.release.v1.app.v{revision}"));
+    secret["type"] = known::RELEASE_SECRET_TYPE.into();
+    secret["data"]["release"] = STANDARD.encode(STANDARD.encode(stored)).into();
+    secret
+}
+
+fn decode(secret: &Value) -> Result<Release, Corrupt> {
+    Release::decode(&World::new(json!({}), &[]).settings, secret.to_string().as_bytes())
+}
+
+fn owner(secrets: &[&Value]) -> String {
+    let config = json!({"helm": {"groupValue": "owner.team", "serviceValue": "owner.service"}});
+    let created = World::new(config, secrets).created(&installed(object("Service", "a")));
+    let service = created["metadata"]["labels"][SERVICE].as_str().unwrap_or_default();
+    format!("{}/{service}", group(&created))
+}
+
+#[test]
+fn the_owner_is_read_from_the_given_values_gzipped_or_not() {
+    for (release, expected) in [
+        (json!({"config": {"owner": {"team": "a", "service": "b"}}}), "a/b"),
+        (json!({"config": {"owner": {"team": "a", "service": ""}}, "hooks": null}), "a/app"),
+        (json!({"config": {"owner": {"team": 1234, "teams": "b"}}}), "1234/app"),
+        (json!({"config": {"owner": {"service": "b"}}}), "/"),
+        (json!({"config": {"owner": {"team": null}}}), "/"),
+        (json!({"config": {"owner": {"team": ["a"]}}}), "/"),
+        (json!({"config": {"owner": {"team": {"name": "a"}}}}), "/"),
+        (json!({"config": {"owner": "a"}}), "/"),
+        (json!({"config": null, "chart": {"values": {"owner": {"team": "a"}}}}), "/"),
+    ] {
+        let plain = release.to_string().into_bytes();
+        for stored in [gzip(&plain), plain] {
+            assert_eq!(owner(&[&secret(1, &stored)]), expected, "{release}");
+        }
+    }
+}
+
+#[test]
+fn the_numerically_highest_revision_counts_even_if_it_is_corrupt() {
+    let of = |revision, team: &str| {
+        secret(revision, json!({"config": {"owner": {"team": team}}}).to_string().as_bytes())
+    };
+    assert_eq!(owner(&[&of(10, "tenth"), &of(9, "ninth")]), "tenth/app");
+    assert_eq!(owner(&[&of(9, "ninth"), &secret(10, b"{")]), "/");
+    let revision = Revision::of("sh.helm.release.v1.a.v2.b.v10");
+    assert_eq!(revision, Some(Revision { release: "a.v2.b", number: 10 }));
+    assert_eq!(Revision::of("sh.helm.release.v1.a.vx"), None);
+}
+
+#[test]
+fn a_corrupt_release_says_how() {
+    let whole = gzip(br#"{"config": {}}"#);
+    for stored in [&b""[..], b"[]", b"{} {}", b"\x1f\x8b", &whole[..whole.len() - 4], &gzip(b"{")] {
+        assert_eq!(decode(&secret(1, stored)), Err(Corrupt::Encoding), "{stored:?}");
+    }
+    assert_eq!(decode(&json!({"data": {"release": "not base64"}})), Err(Corrupt::Encoding));
+    assert_eq!(decode(&json!({"metadata": {}})), Err(Corrupt::Missing));
+}
+
+#[test]
+fn a_hook_is_found_by_kind_name_and_namespace() {
+    let hooks = json!({"hooks": [
+        {"kind": "Job", "name": "here", "manifest": "metadata: {name: here}"},
+        {"kind": "Job", "name": "there", "manifest": "metadata: {namespace: other}"},
+    ]});
+    let release = decode(&secret(1, hooks.to_string().as_bytes())).unwrap();
+    for (kind, namespace, name, expected) in [
+        (known::JOB, "shop", "here", true),
+        (known::JOB, "other", "there", true),
+        (known::JOB, "other", "here", false),
+        (known::JOB, "shop", "there", false),
+        (known::POD, "shop", "here", false),
+    ] {
+        let id = ObjectId::new(kind, namespace, name);
+        assert_eq!(release.has_hook("shop", &id), expected, "{id}");
+    }
+}

@@ -1,0 +1,169 @@
+//! A few objects in the namespace `shop`, and what admission and the reconciler make of another.
+
+use std::sync::Arc;
+
+use earmark_core::{
+    Map,
+    kind::Kind,
+    map,
+    owner::{
+        Asking, Certainty, Config, Decision, Fact, Facts, Manifests, ObjectId, Occasion, Origin,
+        Projection, Record, Release, ReleaseId, Settings, Wanted, Writes,
+    },
+};
+use serde_json::{Value, json};
+
+pub const GROUP: &str = "x.io/team";
+pub const SERVICE: &str = "service";
+pub const DATASOURCE: &str = "x.io/from";
+
+pub struct World {
+    pub settings: Settings,
+    manifests: Manifests,
+    /// Takes the place of every release.
+    pub release: Option<Fact<Arc<Release>>>,
+    /// The kind whose objects cannot be read.
+    pub unreadable: Option<&'static str>,
+}
+
+impl World {
+    pub fn new(mut config: Value, objects: &[&Value]) -> Self {
+        config["labels"] = json!({"group": GROUP, "service": SERVICE, "datasource": DATASOURCE});
+        let settings = serde_json::from_value::<Config>(config).unwrap().compile().unwrap();
+        let mut world =
+            Self { settings, manifests: Manifests::default(), release: None, unreadable: None };
+        for object in objects {
+            world.add(object);
+        }
+        world
+    }
+
+    /// The values of the release `app` name this group.
+    pub fn with_values(mut self, group: &str) -> Self {
+        let values = json!({"global": {"greenhouse": {"ownedBy": group}}});
+        let id = ReleaseId { namespace: "shop".into(), name: "app".into() };
+        self.manifests.add_release(id, Release::from_values(&self.settings, &[values]));
+        self
+    }
+
+    pub fn add(&mut self, object: &Value) {
+        let (kind, namespace) = place(object);
+        self.manifests.add(&self.settings, &kind, namespace, &object.to_string()).unwrap();
+    }
+
+    pub fn project(&self, object: &Value) -> Projection {
+        let (kind, namespace) = place(object);
+        let origin = Origin { kind: &kind, namespace: Some(namespace), whole: true };
+        self.settings.project(origin, &object.to_string()).unwrap()
+    }
+
+    pub fn decide(&self, object: &Value) -> Decision {
+        self.settings.resolve(self, &self.project(object).record, Asking::default()).unwrap()
+    }
+
+    pub fn plan(&self, object: &Value, occasion: Occasion) -> Writes {
+        self.settings.plan(&self.project(object).record, &self.decide(object), occasion)
+    }
+
+    pub fn created(&self, object: &Value) -> Value {
+        patched(
+            object,
+            self.settings.admit_create(self, &self.project(object), "v1").unwrap().patch,
+        )
+    }
+
+    pub fn updated(&self, old: &Value, new: &Value) -> Value {
+        let admission =
+            self.settings.admit_update(self, &self.project(old).record, &self.project(new));
+        patched(new, admission.unwrap().patch)
+    }
+
+    pub fn reconciled(&self, object: &Value) -> Value {
+        let (writes, mut after) = (self.plan(object, Occasion::Reconcile), object.clone());
+        if !writes.is_empty() {
+            let patch = writes.merge_patch(&self.project(object).record, "1", "v1");
+            json_patch::merge(&mut after, &patch);
+        }
+        after
+    }
+}
+
+impl Facts for World {
+    fn object(&self, wanted: &Wanted, certainty: Certainty) -> Fact<Record> {
+        if self.unreadable == Some(&wanted.id.kind.name) {
+            return Fact::Unknown("timed out".into());
+        }
+        self.manifests.object(wanted, certainty)
+    }
+
+    fn release(&self, id: &ReleaseId, certainty: Certainty) -> Fact<Arc<Release>> {
+        self.release.clone().unwrap_or_else(|| self.manifests.release(id, certainty))
+    }
+
+    fn hook(&self, object: &ObjectId, certainty: Certainty) -> Fact<ReleaseId> {
+        self.manifests.hook(object, certainty)
+    }
+}
+
+fn place(object: &Value) -> (Kind, &'static str) {
+    let kind = Kind::of(object["apiVersion"].as_str().unwrap(), object["kind"].as_str().unwrap());
+    (kind, if object["kind"] == "Namespace" { "" } else { "shop" })
+}
+
+pub fn patched(object: &Value, patch: Option<Vec<u8>>) -> Value {
+    let mut after = object.clone();
+    if let Some(patch) = patch {
+        let patch: json_patch::Patch = serde_json::from_slice(&patch).unwrap();
+        json_patch::patch(&mut after, &patch).unwrap();
+    }
+    after
+}
+
+pub fn labels(object: &Value) -> Map {
+    let labels = object["metadata"]["labels"].as_object().into_iter().flatten();
+    map(labels.map(|(key, value)| (key, value.as_str().unwrap())))
+}
+
+pub fn group(object: &Value) -> &str {
+    object["metadata"]["labels"][GROUP].as_str().unwrap_or_default()
+}
+
+pub fn object(kind: &str, name: &str) -> Value {
+    let api_version = match kind {
+        "Deployment" | "ReplicaSet" | "StatefulSet" => "apps/v1",
+        "Job" | "CronJob" => "batch/v1",
+        "Widget" => "example.com/v1",
+        _ => "v1",
+    };
+    json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name}})
+}
+
+pub fn labelled(mut object: Value, key: &str, value: &str) -> Value {
+    object["metadata"]["labels"][key] = value.into();
+    object
+}
+
+/// As Helm installs it for the release `app`.
+pub fn installed(object: Value) -> Value {
+    let mut object = labelled(object, "app.kubernetes.io/managed-by", "Helm");
+    object["metadata"]["annotations"]["meta.helm.sh/release-name"] = "app".into();
+    object["metadata"]["annotations"]["meta.helm.sh/release-namespace"] = "shop".into();
+    object
+}
+
+pub fn controlled(mut object: Value, by: &Value) -> Value {
+    object["metadata"]["ownerReferences"] = json!([{
+        "apiVersion": by["apiVersion"], "kind": by["kind"], "name": by["metadata"]["name"], "controller": true,
+    }]);
+    object
+}
+
+pub fn namespace(group: &str) -> Value {
+    labelled(object("Namespace", "shop"), GROUP, group)
+}
+
+pub fn owner_config_map(group: &str) -> Value {
+    let mut config_map = object("ConfigMap", "owner-of-app");
+    config_map["data"] = json!({"support-group": group});
+    config_map
+}
