@@ -27,6 +27,17 @@ fn a_restored_ledger_writes_no_other_key_into_a_template() {
 }
 
 #[test]
+fn a_key_that_has_left_the_configuration_stays_in_a_template_that_is_replaced() {
+    let mut manifest = object("Deployment", "a");
+    manifest["spec"]["template"] = json!({});
+    let namespace = labelled(namespace("a"), "cost", "1");
+    let stored = World::new(json!({"inherit": ["cost"]}), &[&namespace]).created(&manifest);
+    assert!(labels(&stored["spec"]["template"]).contains_key("cost"));
+    let replaced = World::new(json!({}), &[&namespace]).updated(&stored, &manifest);
+    assert_eq!(replaced["spec"], stored["spec"]);
+}
+
+#[test]
 fn an_edited_ledger_cannot_fill_the_annotations_of_its_object_or_of_a_child() {
     let wrote =
         json!({"labels": {GROUP: {"value": "a", "source": "s".repeat(200_000), "rank": 2}}});

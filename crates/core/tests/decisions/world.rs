@@ -52,9 +52,13 @@ impl World {
     }
 
     pub fn project(&self, object: &Value) -> Projection {
+        self.project_update(object, None)
+    }
+
+    fn project_update(&self, object: &Value, old: Option<&Record>) -> Projection {
         let (kind, namespace) = place(object);
         let origin = Origin { kind: &kind, namespace: Some(namespace), whole: true };
-        self.settings.project(origin, &object.to_string()).unwrap()
+        self.settings.project_update(origin, &object.to_string(), old).unwrap()
     }
 
     pub fn decide(&self, object: &Value) -> Decision {
@@ -73,8 +77,9 @@ impl World {
     }
 
     pub fn updated(&self, old: &Value, new: &Value) -> Value {
+        let old = self.project(old).record;
         let admission =
-            self.settings.admit_update(self, &self.project(old).record, &self.project(new));
+            self.settings.admit_update(self, &old, &self.project_update(new, Some(&old)));
         patched(new, admission.unwrap().patch)
     }
 

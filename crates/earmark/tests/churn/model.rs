@@ -1,0 +1,100 @@
+//! What the labels should be, worked out from the steps alone and with none of Earmark's code.
+
+use std::collections::BTreeMap;
+
+use serde_json::json;
+
+/// Where an application's team is stated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    Values,
+    ConfigMap,
+    Rule,
+    /// A label on a Deployment that no chart made.
+    ByHand,
+    /// Nowhere, for such a Deployment.
+    Namespace,
+}
+
+/// Every object of an application has its name within its own. Generated names have no vowels.
+const APPS: [(&str, Source); 6] = [
+    ("cart", Source::Values),
+    ("mail", Source::Values),
+    ("feed", Source::ConfigMap),
+    ("chat", Source::Rule),
+    ("manual", Source::ByHand),
+    ("plain", Source::Namespace),
+];
+
+#[derive(Clone, Debug)]
+pub struct App {
+    pub name: &'static str,
+    pub source: Source,
+    pub team: String,
+    /// `None` while it is not installed.
+    pub replicas: Option<usize>,
+    /// Its team when it was last removed, which its claim and its hook keep.
+    pub last_team: String,
+}
+
+impl App {
+    pub fn is_release(&self) -> bool {
+        matches!(self.source, Source::Values | Source::ConfigMap | Source::Rule)
+    }
+}
+
+pub struct Model {
+    pub apps: Vec<App>,
+    pub namespace_team: String,
+    /// Every name that a team has had.
+    pub teams: Vec<String>,
+    aliases: BTreeMap<String, String>,
+}
+
+impl Model {
+    pub fn new() -> Self {
+        let teams = ["red", "green", "blue", "amber"].map(String::from).to_vec();
+        let app = |(name, source)| App {
+            name,
+            source,
+            team: teams[0].clone(),
+            replicas: None,
+            last_team: String::new(),
+        };
+        let (apps, namespace_team) = (APPS.map(app).to_vec(), teams[1].clone());
+        Self { apps, namespace_team, teams, aliases: BTreeMap::new() }
+    }
+
+    pub fn rename(&mut self, team: &str) {
+        let new = format!("team-{}", self.teams.len());
+        self.aliases.insert(self.present_name(team).to_owned(), new.clone());
+        self.teams.push(new);
+    }
+
+    fn present_name<'a>(&'a self, team: &'a str) -> &'a str {
+        self.aliases.get(team).map_or(team, |next| self.present_name(next))
+    }
+
+    pub fn config(&self) -> String {
+        let rule = |app: &App| json!({"helmReleaseName": app.name, "supportGroup": app.team, "service": app.name});
+        let rules: Vec<_> =
+            self.apps.iter().filter(|app| app.source == Source::Rule).map(rule).collect();
+        json!({"writesPerSecond": 500, "owners": {"rules": rules, "aliases": self.aliases}})
+            .to_string()
+    }
+
+    /// The group and the service of an object, of which a missing one is empty.
+    pub fn owner(&self, kind: &str, name: &str) -> [&str; 2] {
+        let app = self.apps.iter().find(|app| name.contains(app.name));
+        let Some(app) = app.filter(|app| app.source != Source::Namespace) else {
+            return [self.present_name(&self.namespace_team), ""];
+        };
+        let is_left_behind = app.replicas.is_none() && !name.starts_with("owner-of-");
+        match app.source {
+            Source::ByHand if kind == "deployments" => [&app.team, ""],
+            Source::ByHand => [self.present_name(&app.team), ""],
+            _ if is_left_behind => [self.present_name(&app.last_team), app.name],
+            _ => [self.present_name(&app.team), app.name],
+        }
+    }
+}

@@ -1,0 +1,205 @@
+//! What people do to a cluster, and what happens to Earmark meanwhile.
+
+use fastrand::Rng;
+use serde_json::{Value, json};
+
+use crate::{
+    cluster::{Cluster, GROUP, NAMESPACE, collection},
+    model::{App, Model, Source},
+};
+
+const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/shop");
+
+pub struct Churn {
+    pub cluster: Cluster,
+    pub model: Model,
+    random: Rng,
+    is_up: bool,
+}
+
+impl Churn {
+    pub fn start(seed: u64) -> Self {
+        let model = Model::new();
+        let churn = Self {
+            cluster: Cluster::start(&model),
+            model,
+            random: Rng::with_seed(seed),
+            is_up: true,
+        };
+        churn.label_namespace();
+        for app in churn.model.apps.iter().filter(|app| app.source == Source::ConfigMap) {
+            churn.cluster.lab.create(&collection("configmaps"), &owner_config_map(app));
+        }
+        churn
+    }
+
+    /// Brings Earmark up, and waits until the cluster is as the model says.
+    pub fn settle(&mut self) {
+        self.revive();
+        self.cluster.wait_for_labels(&self.model);
+    }
+
+    fn revive(&mut self) {
+        if !std::mem::replace(&mut self.is_up, true) {
+            println!("start Earmark");
+            self.cluster.earmark.restart();
+        }
+    }
+
+    pub fn disturb_earmark(&mut self) {
+        match (self.is_up, self.random.u8(..24)) {
+            (true, 0) => {
+                println!("stop Earmark");
+                self.cluster.earmark.stop();
+                self.is_up = false;
+            }
+            (true, 1..=2) => {
+                println!("kill Earmark");
+                self.cluster.earmark.kill();
+                self.is_up = false;
+            }
+            (false, ..6) => self.revive(),
+            _ => {}
+        }
+    }
+
+    pub fn change_something(&mut self) {
+        let team = self.random.choice(&self.model.teams).unwrap().clone();
+        let (index, roll) = (self.random.usize(..self.model.apps.len()), self.random.u8(..20));
+        let mut app = self.model.apps[index].clone();
+        self.cluster.assert_pods_stayed(app.name);
+        match roll {
+            0 => {
+                println!("rename {team}");
+                self.model.rename(&team);
+                self.cluster.earmark.write_config(&self.model.config());
+            }
+            1..=2 => {
+                println!("give the namespace to {team}");
+                self.model.namespace_team = team;
+                self.label_namespace();
+            }
+            _ if app.replicas.is_none() || roll < 6 => self.scale(&mut app),
+            6..=12 => {
+                println!("give {} to {team}", app.name);
+                self.model.apps[index].team.clone_from(&team);
+                app.team = team;
+                self.state_team(&app);
+            }
+            13..=14 => self.delete_pod(&app),
+            15..=16 => self.drop_labels(&app),
+            17..=18 => self.remove(&mut app),
+            _ => self.settle(),
+        }
+        self.model.apps[index] = app;
+    }
+
+    fn label_namespace(&self) {
+        let patch = json!({"metadata": {"labels": {GROUP: self.model.namespace_team}}});
+        self.cluster.lab.patch(&format!("/api/v1/namespaces/{NAMESPACE}"), &patch);
+    }
+
+    fn helm_upgrade(&self, app: &App) {
+        let replicas = app.replicas.unwrap();
+        let mut args = format!("-n {NAMESPACE} upgrade --install --set web.replicas={replicas}");
+        if app.source == Source::Values {
+            args = format!("{args} --set global.greenhouse.ownedBy={}", app.team);
+        }
+        self.cluster.lab.helm(&args).arg(app.name).arg(CHART).run();
+    }
+
+    /// Installs the application if need be.
+    fn scale(&mut self, app: &mut App) {
+        let replicas = self.random.usize(1..=3);
+        let exists = app.replicas.replace(replicas).is_some();
+        println!(
+            "{} {} with {replicas} replicas",
+            if exists { "scale" } else { "install" },
+            app.name
+        );
+        if app.is_release() {
+            self.helm_upgrade(app);
+        } else if exists {
+            self.cluster.lab.patch(&path(app), &json!({"spec": {"replicas": replicas}}));
+        } else {
+            self.cluster.lab.create(&collection("deployments"), &deployment(app));
+        }
+        self.cluster.accept_pods(app);
+    }
+
+    fn state_team(&self, app: &App) {
+        let Cluster { lab, earmark, .. } = &self.cluster;
+        match app.source {
+            Source::Values => self.helm_upgrade(app),
+            Source::ConfigMap => {
+                let path = format!("{}/owner-of-{}", collection("configmaps"), app.name);
+                lab.patch(&path, &owner_config_map(app));
+            }
+            Source::Rule => earmark.write_config(&self.model.config()),
+            Source::ByHand | Source::Namespace => {
+                lab.patch(&path(app), &json!({"metadata": deployment(app)["metadata"]}));
+            }
+        }
+    }
+
+    fn delete_pod(&mut self, app: &App) {
+        println!("delete a Pod of {}", app.name);
+        let pod = self.random.choice(self.cluster.pod_names(app)).unwrap();
+        self.cluster.lab.delete(&format!("{}/{pod}", collection("pods")));
+        self.cluster.accept_pods(app);
+    }
+
+    fn drop_labels(&mut self, app: &App) {
+        if app.is_release() {
+            println!("strip the group from the Service of {}", app.name);
+            let service = format!("{}/{}-web", collection("services"), app.name);
+            self.cluster.lab.patch(&service, &json!({"metadata": {"labels": {GROUP: null}}}));
+        } else {
+            // While Earmark is down this would roll the workload, as the docs say.
+            self.revive();
+            println!("replace {}", app.name);
+            self.cluster.lab.replace(&path(app), &deployment(app));
+        }
+    }
+
+    fn remove(&mut self, app: &mut App) {
+        // What stays behind keeps the team that it has, which is certain only once all is settled.
+        self.settle();
+        println!("remove {}", app.name);
+        if app.is_release() {
+            self.cluster.lab.helm(&format!("-n {NAMESPACE} uninstall {}", app.name)).run();
+        } else {
+            self.cluster.lab.delete(&path(app));
+        }
+        (app.replicas, app.last_team) = (None, app.team.clone());
+        self.cluster.accept_pods(app);
+    }
+}
+
+fn path(app: &App) -> String {
+    format!("{}/{}", collection("deployments"), app.name)
+}
+
+fn owner_config_map(app: &App) -> Value {
+    json!({
+        "metadata": {"name": format!("owner-of-{}", app.name)},
+        "data": {"support-group": app.team, "service": app.name},
+    })
+}
+
+fn deployment(app: &App) -> Value {
+    let labels = if app.source == Source::ByHand {
+        json!({GROUP: app.team})
+    } else {
+        json!({"tier": app.team})
+    };
+    let pod = json!({"containers": [{"name": "main", "image": "example.com/main:1"}]});
+    json!({
+        "metadata": {"name": app.name, "labels": labels},
+        "spec": {
+            "replicas": app.replicas,
+            "selector": {"matchLabels": {"app": app.name}},
+            "template": {"metadata": {"labels": {"app": app.name}}, "spec": pod},
+        },
+    })
+}
