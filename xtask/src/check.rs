@@ -7,8 +7,8 @@ use anyhow::Context;
 use earmark_lab::{Scratch, Tool};
 use serde_json::{Value, json};
 
-use crate::image;
 use crate::workspace::{Profile, build_earmark, execute, root};
+use crate::{image, page};
 
 const ACTIONLINT: Tool = Tool::new("actionlint", "actionlint", "1", &["-version"]);
 const CARGO_DENY: Tool = Tool::new("cargo-deny", "cargo-deny", "0.19", &["--version"]);
@@ -20,7 +20,9 @@ pub fn run() -> anyhow::Result<()> {
         .context("checking the alert rules with promtool, of Debian's package prometheus")?;
     check("promtool", "test rules xtask/alerts-test.yaml")?;
     check_dashboard()?;
-    image::check(&build_earmark(Profile::Debug)?)
+    let earmark = build_earmark(Profile::Debug)?;
+    page::check(&earmark)?;
+    image::check(&earmark)
 }
 
 /// promtool reads only rules, so each of the dashboard's queries becomes one.

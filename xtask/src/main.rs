@@ -5,6 +5,7 @@ mod check;
 mod demo;
 mod dist;
 mod image;
+mod page;
 mod test;
 
 use clap::Parser;
@@ -30,7 +31,7 @@ enum Task {
     Bench(bench::Args),
     /// Write the CRDs, the schemas, the CLI reference and deploy/ from their sources
     Generate,
-    /// Check licences, workflows, alert rules and the image; needs promtool and buildah
+    /// Check licences, workflows, alert rules, the report's page and the image; needs promtool, npx, chromedriver and buildah
     Check,
     /// Build a release archive for this machine
     Dist {

@@ -5,6 +5,7 @@ mod explain;
 mod pass;
 mod plan;
 mod remove;
+mod report;
 
 use std::{
     io::{self, Write},
@@ -25,6 +26,8 @@ pub enum Command {
     Remove(remove::Args),
     /// Say why an object, a node or a claim has its labels, or has none
     Explain(explain::Args),
+    /// Show who owns what, and what has no owner
+    Report(report::Args),
     /// Print the CRDs of the node rules
     Crds,
 }
@@ -36,6 +39,7 @@ impl Command {
             Self::Backfill(args) => backfill::run(&args).await?,
             Self::Remove(args) => remove::run(&args).await?,
             Self::Explain(args) => explain::run(&args).await.map(|()| true)?,
+            Self::Report(args) => report::run(&args).await?,
             Self::Crds => {
                 for definition in crd::definitions() {
                     write!(io::stdout(), "---\n{}", serde_saphyr::to_string(&definition)?)?;

@@ -1,0 +1,146 @@
+//! `earmark report`: who owns what, in one cluster or several.
+//!
+//! ```text
+//! survey ──each object──▶ census ──▶ summary ──▶ terminal, JSON, spreadsheet, page
+//! ```
+
+mod census;
+mod figures;
+mod page;
+mod quantity;
+mod requests;
+mod spreadsheet;
+mod summary;
+mod survey;
+mod terminal;
+#[cfg(test)]
+mod tests;
+mod units;
+
+use std::{
+    io::{self, BufWriter, Write},
+    path::PathBuf,
+};
+
+use earmark_core::Text;
+use earmark_engine::owner::{Selection, Walk};
+
+use self::{census::Census, figures::Share};
+use super::{pass, read_only};
+use crate::{
+    cli::{ClusterArgs, ConfigArgs},
+    output,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The kubeconfig file [default: $KUBECONFIG, ~/.kube/config, or the Pod's ServiceAccount]
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+    /// The kubeconfig's context to use. May repeat, for one report on several clusters
+    #[arg(long = "context", value_name = "NAME")]
+    contexts: Vec<String>,
+    #[command(flatten)]
+    config: ConfigArgs,
+    /// `all`, or namespaces separated by commas, which leaves out cluster-scoped objects
+    #[arg(short, long, value_name = "NAMES", default_value = "all", value_delimiter = ',', value_parser = pass::namespace)]
+    namespace: Vec<Text>,
+    /// Exit with status 1 if a smaller share of the objects carries a group label
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    min_coverage: Option<f64>,
+    /// The form of the result
+    #[arg(short, long, value_name = "FORMAT", value_enum, default_value = "table")]
+    output: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// Coverage, and the largest unowned and orphaned objects
+    Table,
+    /// Coverage, and all unowned and orphaned objects
+    Json,
+    /// Every top-level object with its owner and its requests
+    Csv,
+    /// One self-contained page, with charts and a filterable table
+    Html,
+}
+
+pub async fn run(args: &Args) -> anyhow::Result<bool> {
+    let settings = args.config.load()?.owners;
+    let namespaces = pass::selected(&args.namespace);
+    let selection = Selection {
+        cluster_level: namespaces.is_empty(),
+        namespaces: namespaces.clone(),
+        namespaced: true,
+        custom_resources: true,
+    };
+
+    let mut census = Census::default();
+    let clusters = args.clusters();
+    // One after the other, so that only one cluster's index is in memory.
+    for cluster in &clusters {
+        let name = Text::new(cluster.context.as_deref().unwrap_or_default());
+        match cluster.connect().await {
+            Ok(api) => {
+                let walk = Walk::new(read_only(api), settings.clone(), selection.clone());
+                survey::take(&walk, &settings, &name, &mut census).await;
+            }
+            Err(usage) if clusters.len() == 1 => return Err(usage.into()),
+            Err(error) => census.fail(&name, "", error),
+        }
+    }
+    let report = census.finish(&settings);
+
+    // Zeros would pass for the figures of an empty cluster.
+    let printed = match args.output {
+        _ if report.clusters.is_empty() => Ok(()),
+        Format::Table => terminal::print(&report).map_err(Into::into),
+        Format::Json => output::json(&report),
+        Format::Csv => to_stdout(|out| spreadsheet::write(&report, out)),
+        Format::Html => to_stdout(|out| page::write(&report, &namespaces, out)),
+    };
+    let shortfall = args.min_coverage.and_then(|least| shortfall(report.figures.objects, least));
+    let errors: Vec<_> = report.failures.iter().map(ToString::to_string).chain(shortfall).collect();
+    for error in &errors {
+        output::aside(&format!("error: {error}"));
+    }
+    // A closed pipe counts as success, which must not hide a failed check.
+    if errors.is_empty() { printed.map(|()| true) } else { Ok(false) }
+}
+
+impl Args {
+    fn clusters(&self) -> Vec<ClusterArgs> {
+        let mut contexts: Vec<_> = self.contexts.iter().cloned().map(Some).collect();
+        contexts.sort();
+        contexts.dedup();
+        if contexts.is_empty() {
+            contexts.push(None);
+        }
+        let cluster = |context| ClusterArgs { kubeconfig: self.kubeconfig.clone(), context };
+        contexts.into_iter().map(cluster).collect()
+    }
+}
+
+fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    write(&mut out)?;
+    Ok(out.flush()?)
+}
+
+fn percent(text: &str) -> Result<f64, &'static str> {
+    let number = text.strip_suffix('%').unwrap_or(text).parse().ok();
+    number.filter(|number| (0.0..=100.0).contains(number)).ok_or("give a number from 0 to 100")
+}
+
+fn shortfall(objects: Share, least: f64) -> Option<String> {
+    match objects.coverage() {
+        // A misspelt namespace must not pass.
+        None => Some("no object was found, so --min-coverage cannot be checked".into()),
+        Some(coverage) => (coverage < least).then(|| {
+            format!(
+                "{} of {} objects are owned ({coverage}%), and --min-coverage asks for {least}%",
+                objects.owned, objects.total
+            )
+        }),
+    }
+}

@@ -1,0 +1,97 @@
+//! The census and its formats, on objects that no cluster has to hold.
+
+use std::sync::Arc;
+
+use earmark_core::{
+    Text,
+    owner::{Config, ObjectId, known},
+};
+
+use super::{
+    census::{Census, Sighting},
+    figures::{Amounts, Share, State},
+    page, percent, shortfall, spreadsheet,
+    summary::Report,
+};
+
+/// The Deployment `top`, or one of its Pods if there is a request.
+fn sighting(top: &str, state: State, cpu_millis: u64) -> Sighting {
+    let top = Arc::new(ObjectId::new(known::DEPLOYMENT, "shop", top));
+    let pod = || Arc::new(ObjectId::new(known::POD, "shop", "pod"));
+    Sighting {
+        id: if cpu_millis == 0 { Arc::clone(&top) } else { pod() },
+        top,
+        state,
+        group: if state == State::Unowned { "" } else { "payments" }.into(),
+        service: Text::default(),
+        amounts: Amounts { cpu_millis, ..Amounts::ONE_OBJECT },
+    }
+}
+
+fn report(sightings: impl IntoIterator<Item = Sighting>) -> Report {
+    let mut census = Census::default();
+    sightings.into_iter().for_each(|sighting| census.count(&Text::default(), sighting));
+    census.finish(&Config::default().compile().unwrap())
+}
+
+fn families(report: &Report) -> Vec<(&str, State, u64, u64)> {
+    let families = report.families.iter();
+    families
+        .map(|of| (&*of.top.name, of.state, of.amounts.objects, of.amounts.cpu_millis))
+        .collect()
+}
+
+#[test]
+fn an_orphan_has_its_pods_whichever_comes_first_and_pending_pods_stand_apart() {
+    let parts =
+        [(State::Owned, 100), (State::Orphaned, 0), (State::Owned, 100), (State::Pending, 50)];
+    for first in 0..parts.len() {
+        let rotated = parts.iter().cycle().skip(first).take(parts.len());
+        let report = report(rotated.map(|(state, cpu)| sighting("web", *state, *cpu)));
+        assert_eq!(
+            families(&report),
+            [("web", State::Orphaned, 3, 200), ("web", State::Pending, 1, 50)]
+        );
+        assert_eq!(report.figures.objects, Share { total: 4, owned: 3, pending: 1, unowned: 0 });
+    }
+}
+
+#[test]
+fn a_large_disk_ranks_above_a_small_pod() {
+    let mut disk = sighting("disk", State::Unowned, 0);
+    disk.amounts.storage_bytes = 1 << 40;
+    let others = [("idle", 0), ("small", 10), ("large", 900)];
+    let others = others.map(|(name, cpu)| sighting(name, State::Unowned, cpu));
+    let report = report(others.into_iter().chain([disk]));
+    let names: Vec<_> = families(&report).iter().map(|family| family.0).collect();
+    assert_eq!(names, ["disk", "large", "small", "idle"]);
+}
+
+#[test]
+fn absurd_requests_saturate_in_every_format() {
+    let report =
+        report([State::Owned, State::Owned, State::Unowned].map(|s| sighting("a", s, u64::MAX)));
+    assert_eq!(serde_json::to_value(&report).unwrap()["cpuMillis"]["total"], u64::MAX);
+    page::write(&report, &[], &mut Vec::new()).unwrap();
+}
+
+#[test]
+fn a_hundred_thousand_objects_are_text_and_not_elements_in_the_page() {
+    let report = report((0..100_000).map(|n| sighting(&format!("app-{n}"), State::Unowned, n % 9)));
+    let (mut html, mut csv) = (Vec::new(), Vec::new());
+    page::write(&report, &[], &mut html).unwrap();
+    spreadsheet::write(&report, &mut csv).unwrap();
+    let [html, csv] = [html, csv].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert_eq!((html.matches("\tunowned\t").count(), csv.lines().count()), (100_000, 100_001));
+    assert!(html.matches('<').count() < 1000);
+}
+
+#[test]
+fn coverage_is_compared_unrounded_and_nothing_never_passes() {
+    let falls_short = |owned, total, least| {
+        shortfall(Share { total, owned, ..Share::default() }, percent(least).unwrap()).is_some()
+    };
+    assert!(!falls_short(29, 100, "29") && !falls_short(999, 1000, "99.9%"));
+    assert!(falls_short(9_999_999, 10_000_000, "100") && falls_short(0, 0, "0"));
+    assert!(["", "101", "-1", "NaN", "most"].iter().all(|text| percent(text).is_err()));
+}
