@@ -5,6 +5,7 @@ use super::{
     known, managed_fields, writes::stray_ledger,
 };
 use crate::{
+    Text,
     ledger::{Entries, Ledger},
     patch::JsonPatch,
     plan::Change,
@@ -191,7 +192,23 @@ impl Settings {
 fn restore_ledger(old: &Record, new: &Record) -> Option<Change> {
     let stored =
         old.marks.ledger_text.as_ref().filter(|_| old.marks.ledger_key == new.marks.ledger_key)?;
-    Change::between(old.marks.ledger_key, new.marks.ledger_text.as_ref(), Some(stored))
+    let extended = with_new_labels(old, new);
+    let restored = extended.as_ref().unwrap_or(stored);
+    Change::between(old.marks.ledger_key, new.marks.ledger_text.as_ref(), Some(restored))
+}
+
+/// The stored ledger with the labels that an earlier invocation added to this very update, if it did.
+fn with_new_labels(old: &Record, new: &Record) -> Option<Text> {
+    let recorded = new.marks.ledger.as_ref().ok()?.wrote.labels.iter();
+    let mut added = recorded
+        .filter(|(key, entry)| {
+            !old.marks.labels.contains_key(*key) && new.marks.labels.get(*key) == Some(&entry.value)
+        })
+        .peekable();
+    added.peek()?;
+    let mut ledger = old.marks.ledger.clone().ok()?;
+    ledger.wrote.labels.extend(added.map(|(key, entry)| (key.clone(), entry.clone())));
+    ledger.encode()
 }
 
 /// Only the stored values are carried forward. Any other would make the template a new one.

@@ -38,6 +38,16 @@ fn a_key_that_has_left_the_configuration_stays_in_a_template_that_is_replaced() 
 }
 
 #[test]
+fn a_second_invocation_keeps_the_record_of_a_label_that_the_first_added_to_an_update() {
+    let config = json!({"reconcile": false, "inherit": ["cost"]});
+    let stored = World::new(config.clone(), &[&namespace("a")]).created(&object("Secret", "a"));
+    let world = World::new(config, &[&labelled(namespace("a"), "cost", "1")]);
+    let updated = world.updated(&stored, &stored);
+    assert!(labels(&updated).contains_key("cost"));
+    assert_eq!(world.updated(&stored, &updated), updated);
+}
+
+#[test]
 fn an_edited_ledger_cannot_fill_the_annotations_of_its_object_or_of_a_child() {
     let wrote =
         json!({"labels": {GROUP: {"value": "a", "source": "s".repeat(200_000), "rank": 2}}});

@@ -77,10 +77,10 @@ fn sources() -> impl Strategy<Value = Sources> {
         ],
         0..=2,
     );
-    let config = (rules, proptest::bool::weighted(0.2), any::<bool>()).prop_map(
-        |(rules, sticky, renames)| {
+    let config = (rules, proptest::bool::weighted(0.2), any::<[bool; 2]>()).prop_map(
+        |(rules, sticky, [renames, reconcile])| {
             let aliases = if renames { json!({"c": "a"}) } else { json!({}) };
-            json!({"rules": rules, "sticky": sticky, "aliases": aliases, "inherit": ["cost"]})
+            json!({"rules": rules, "sticky": sticky, "reconcile": reconcile, "aliases": aliases, "inherit": ["cost"]})
         },
     );
     (config, manifest(&["Namespace"], "shop"), group(), group(), proptest::bool::weighted(0.15))
