@@ -1,5 +1,6 @@
 //! The webhooks: from a request to a handler, and back within the deadline.
 
+use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -15,11 +16,26 @@ use crate::{Handler, Outcome, Tls, Verdict, body, limit, review};
 
 /// One webhook.
 pub struct Route {
-    pub path: &'static str,
-    /// None for a job that is turned off, whose writes are allowed unchanged.
-    pub handler: Option<Arc<dyn Handler>>,
-    /// Told how each request ended, and how long it took.
-    pub observer: Box<dyn Fn(Outcome, Duration) + Send + Sync>,
+    path: &'static str,
+    handler: Box<dyn Answer>,
+    observer: Box<dyn Fn(Outcome, Duration) + Send + Sync>,
+}
+
+impl Route {
+    /// There is no `handler` for a job that is turned off, whose writes are allowed unchanged.
+    /// `observer` is told how each request ended, and how long it took.
+    pub fn new(
+        path: &'static str,
+        handler: Option<Arc<impl Handler>>,
+        observer: impl Fn(Outcome, Duration) + Send + Sync + 'static,
+    ) -> Self {
+        Self { path, handler: Box::new(handler), observer: Box::new(observer) }
+    }
+
+    async fn review(&self, body: &mut Incoming, peer: &Peer, began: Instant) -> Answered {
+        let (bytes, _room) = body::receive(body, peer, began).await?;
+        self.handler.answer(&bytes, began).await
+    }
 }
 
 /// Answers reviews until `stop` completes, and then drains.
@@ -66,31 +82,43 @@ impl Site for Webhooks {
     }
 }
 
-impl Route {
-    async fn review(
-        &self,
-        body: &mut Incoming,
-        peer: &Peer,
+type Answered = Result<(Outcome, Vec<u8>), Refusal>;
+
+/// A [`Handler`] from bytes to bytes, so that routes need not know its type of object.
+trait Answer: Send + Sync {
+    fn answer<'a>(
+        &'a self,
+        body: &'a [u8],
         began: Instant,
-    ) -> Result<(Outcome, Vec<u8>), Refusal> {
-        let (bytes, _room) = body::receive(body, peer, began).await?;
-        let request = review::decode(&bytes).map_err(Refusal::Malformed)?;
-        let verdict = match &self.handler {
-            // A handler that answers at once never has the timer armed.
-            Some(handler) => {
-                timeout_at(
-                    began + limit::DEADLINE,
-                    handler.review(&request, began + limit::HANDLER_DEADLINE),
-                )
-                .await
-            }
-            None => Ok(Verdict::default()),
-        };
-        let outcome = match &verdict {
-            Ok(Verdict { patch: Some(_), .. }) => Outcome::Patched,
-            Ok(_) => Outcome::Unchanged,
-            Err(_) => Outcome::TimedOut,
-        };
-        Ok((outcome, review::encode(&request.uid, &verdict.unwrap_or_default())))
+    ) -> Pin<Box<dyn Future<Output = Answered> + Send + 'a>>;
+}
+
+impl<H: Handler> Answer for Option<Arc<H>> {
+    fn answer<'a>(
+        &'a self,
+        body: &'a [u8],
+        began: Instant,
+    ) -> Pin<Box<dyn Future<Output = Answered> + Send + 'a>> {
+        let request = review::decode::<H::Object<'a>>(body);
+        Box::pin(async move {
+            let request = request.map_err(Refusal::Malformed)?;
+            let verdict = match self {
+                // A handler that answers at once never has the timer armed.
+                Some(handler) => {
+                    timeout_at(
+                        began + limit::DEADLINE,
+                        handler.review(&request, began + limit::HANDLER_DEADLINE),
+                    )
+                    .await
+                }
+                None => Ok(Verdict::default()),
+            };
+            let outcome = match &verdict {
+                Ok(Verdict { patch: Some(_), .. }) => Outcome::Patched,
+                Ok(_) => Outcome::Unchanged,
+                Err(_) => Outcome::TimedOut,
+            };
+            Ok((outcome, review::encode(&request.uid, &verdict.unwrap_or_default())))
+        })
     }
 }

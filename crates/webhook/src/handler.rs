@@ -1,7 +1,6 @@
 //! What the server asks of a job.
 
-use std::pin::Pin;
-
+use serde::Deserialize;
 use tokio::time::Instant;
 
 use crate::Request;
@@ -16,10 +15,14 @@ pub struct Verdict {
 }
 
 pub trait Handler: Send + Sync + 'static {
+    /// As much of an object as the handler needs. It is read in the same pass as the review around it,
+    /// because passing over the JSON is the larger part of what a review costs.
+    type Object<'a>: Deserialize<'a> + Send + Sync;
+
     /// Decides on one write. Shortly after `deadline` the future is dropped and the write is allowed unchanged.
     fn review<'a>(
-        &'a self,
-        request: &'a Request<'a>,
+        &self,
+        request: &Request<'a, Self::Object<'a>>,
         deadline: Instant,
-    ) -> Pin<Box<dyn Future<Output = Verdict> + Send + 'a>>;
+    ) -> impl Future<Output = Verdict> + Send;
 }

@@ -6,11 +6,9 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 /// The `request` of an `admission.k8s.io/v1` review.
-///
-/// The objects stay undecoded, so that a handler pays only for the fields that it reads.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Request<'a> {
+pub struct Request<'a, Object> {
     #[serde(borrow)]
     pub(crate) uid: Cow<'a, str>,
     #[serde(borrow)]
@@ -25,10 +23,9 @@ pub struct Request<'a> {
     #[serde(borrow, default)]
     pub name: Cow<'a, str>,
     pub operation: Operation,
-    #[serde(borrow, default)]
-    pub object: Option<&'a RawValue>,
-    #[serde(borrow, default)]
-    pub old_object: Option<&'a RawValue>,
+    /// Both are `None` if either cannot be read as an `Object`.
+    pub object: Option<Object>,
+    pub old_object: Option<Object>,
     #[serde(borrow, default)]
     user_info: User<'a>,
     #[serde(borrow, default)]
@@ -64,7 +61,25 @@ struct User<'a> {
     groups: Option<&'a RawValue>,
 }
 
-impl Request<'_> {
+impl<'a, Object> Request<'a, Object> {
+    pub(crate) fn without_objects<Other>(self) -> Request<'a, Other> {
+        let Self {
+            uid, kind, sub_resource, namespace, name, operation, user_info, options, ..
+        } = self;
+        Request {
+            uid,
+            kind,
+            sub_resource,
+            namespace,
+            name,
+            operation,
+            object: None,
+            old_object: None,
+            user_info,
+            options,
+        }
+    }
+
     /// Whether the caller is a member of `group`.
     pub fn user_in_group(&self, group: &str) -> bool {
         #[derive(Deserialize)]

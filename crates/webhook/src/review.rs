@@ -4,30 +4,37 @@ use std::borrow::Cow;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use serde::Deserialize;
+use serde::{Deserialize, de::IgnoredAny};
 
 use crate::{Request, Verdict, limit};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Review<'a> {
+struct Review<'a, Object> {
     #[serde(borrow)]
     api_version: Cow<'a, str>,
     #[serde(borrow)]
     kind: Cow<'a, str>,
     #[serde(borrow)]
-    request: Request<'a>,
+    request: Request<'a, Object>,
 }
 
 /// The request in the body of a review, or what is wrong with that body.
-pub(crate) fn decode(body: &[u8]) -> Result<Request<'_>, String> {
+pub(crate) fn decode<'a, Object: Deserialize<'a>>(
+    body: &'a [u8],
+) -> Result<Request<'a, Object>, String> {
     // Checking the encoding once is cheaper than having the parser check each string.
     let text = std::str::from_utf8(body).map_err(|error| error.to_string())?;
     if nests_too_deeply(body) {
         return Err(format!("it is nested more than {} levels deep", limit::NESTING));
     }
+    // An object that makes no sense is the API server's to refuse.
+    parse(text).or_else(|_| parse::<IgnoredAny>(text).map(Request::without_objects))
+}
+
+fn parse<'a, Object: Deserialize<'a>>(text: &'a str) -> Result<Request<'a, Object>, String> {
     // The parser's own message can quote the body, which may hold a Secret.
-    let review: Review = serde_json::from_str(text).map_err(|error| {
+    let review: Review<Object> = serde_json::from_str(text).map_err(|error| {
         let problem = if error.is_data() { "a missing or mistyped field" } else { "invalid JSON" };
         format!("{problem} at line {}, column {}", error.line(), error.column())
     })?;
@@ -83,10 +90,14 @@ pub(crate) fn encode(uid: &str, verdict: &Verdict) -> Vec<u8> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
+    use serde_json::{Value, json, value::RawValue};
 
     use super::*;
     use crate::Operation;
+
+    fn decode(body: &[u8]) -> Result<Request<'_, &RawValue>, String> {
+        super::decode(body)
+    }
 
     fn review(rest: &str) -> String {
         format!(
@@ -113,6 +124,12 @@ mod tests {
         assert!(request.old_object.is_none());
         assert_eq!(request.field_manager(), "helm");
         assert!(request.user_in_group("system:nodes") && !request.user_in_group("system:node"));
+    }
+
+    #[test]
+    fn an_object_of_another_shape_is_left_out() {
+        let object = |json| super::decode::<u8>(with_object(json).as_bytes()).unwrap().object;
+        assert_eq!([object("7"), object("{}")], [Some(7), None]);
     }
 
     #[test]

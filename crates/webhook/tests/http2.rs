@@ -1,7 +1,6 @@
 //! The server over HTTP/2, around a handler that does what the object's name says.
 #![cfg(test)]
 
-use std::pin::Pin;
 use std::sync::{Arc, mpsc};
 
 use bytes::Bytes;
@@ -19,19 +18,19 @@ use tokio::time::{Instant, sleep_until};
 struct ByName;
 
 impl Handler for ByName {
-    fn review<'a>(
-        &'a self,
-        request: &'a Request<'a>,
+    type Object<'a> = ();
+
+    async fn review<'a>(
+        &self,
+        request: &Request<'a, Self::Object<'a>>,
         deadline: Instant,
-    ) -> Pin<Box<dyn Future<Output = Verdict> + Send + 'a>> {
-        Box::pin(async move {
-            match &*request.name {
-                "never" => std::future::pending().await,
-                "last-moment" => sleep_until(deadline).await,
-                _ => {}
-            }
-            Verdict { patch: Some(b"[]".into()), warnings: Vec::new() }
-        })
+    ) -> Verdict {
+        match &*request.name {
+            "never" => std::future::pending().await,
+            "last-moment" => sleep_until(deadline).await,
+            _ => {}
+        }
+        Verdict { patch: Some(b"[]".into()), warnings: Vec::new() }
     }
 }
 
@@ -40,11 +39,8 @@ async fn connect() -> (SendRequest<Full<Bytes>>, mpsc::Receiver<Outcome>) {
         (Authority::generate(jiff::Timestamp::now()).unwrap(), Tls::new().unwrap());
     tls.present(authority.issue(&["localhost".into()]).unwrap());
     let (observed, outcomes) = mpsc::channel();
-    let route = Route {
-        path: "/",
-        handler: Some(Arc::new(ByName)),
-        observer: Box::new(move |outcome, _| observed.send(outcome).unwrap()),
-    };
+    let route =
+        Route::new("/", Some(Arc::new(ByName)), move |outcome, _| observed.send(outcome).unwrap());
     let socket = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let stream = TcpStream::connect(socket.local_addr().unwrap()).await.unwrap();
     tokio::spawn(

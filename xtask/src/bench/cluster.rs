@@ -117,7 +117,7 @@ pub fn sample_pod(lab: &Lab, namespace: &str) -> Value {
     let release = Release { lab, namespace: namespace.into(), name: "storefront".into() };
     release.store(1, "payments");
     let mut pod = release.add_workload("storefront-web");
-    let variables: Vec<_> = (0..13).map(|at| json!({"name": format!("SETTING_NUMBER_{at}"), "value": format!("https://service-{at}.example.com:8443/v1")})).collect();
+    let variables: Vec<_> = (0..8).map(|at| json!({"name": format!("SETTING_NUMBER_{at}"), "value": format!("https://service-{at}.example.com:8443/v1")})).collect();
     let probe = json!({"httpGet": {"path": "/healthz", "port": 8080}});
     pod["metadata"]["annotations"] =
         json!({"prometheus.io/scrape": "true", "prometheus.io/port": "8080"});

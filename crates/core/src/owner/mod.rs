@@ -39,4 +39,5 @@ pub use removal::Removal;
 pub use resolve::{Asking, Decision, Problem, Standing};
 pub use scope::Skip;
 pub use settings::Settings;
+pub use wire::Object;
 pub use writes::{Occasion, Writes};

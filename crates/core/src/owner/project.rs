@@ -51,21 +51,20 @@ pub(super) struct Shape {
 
 impl Settings {
     pub fn project(&self, origin: Origin<'_>, json: &str) -> serde_json::Result<Projection> {
-        self.project_update(origin, json, None)
+        serde_json::from_str(json).map(|object| self.project_object(origin, &object, None))
     }
 
-    /// Projects what is to replace `old`. It may lack the ledger, and still have labels that this names.
-    pub fn project_update(
+    /// An object that is to replace `old` may lack the ledger, and still have labels that this names.
+    pub fn project_object(
         &self,
         origin: Origin<'_>,
-        json: &str,
+        object: &Object<'_>,
         old: Option<&Record>,
-    ) -> serde_json::Result<Projection> {
-        let object: Object<'_> = serde_json::from_str(json)?;
+    ) -> Projection {
         let metadata = &object.metadata;
         // The API server adds five characters after admission.
         let name: Text = if metadata.name.is_empty() {
-            format!("{}xxxxx", &*metadata.generate_name).into()
+            [&*metadata.generate_name, "xxxxx"].into_iter().collect()
         } else {
             (*metadata.name).into()
         };
@@ -85,12 +84,12 @@ impl Settings {
             ..Shape::default()
         };
         let old = old.map(|old| &*old.marks);
-        let marks = self.marks(&id, &object, &links, json.len(), old);
+        let marks = self.marks(&id, object, &links, old);
         let is_owners = |key: &str| {
             self.manages(key) || marks.records(key) || old.is_some_and(|old| old.records(key))
         };
         let detail =
-            origin.whole.then(|| Arc::new(self.detail(&id, &object, spec, is_owners, &mut shape)));
+            origin.whole.then(|| Arc::new(self.detail(&id, object, spec, is_owners, &mut shape)));
         let record = Record {
             id: Arc::new(id),
             uid: Uid::of(&metadata.uid),
@@ -98,12 +97,12 @@ impl Settings {
             links: Arc::new(links),
             detail,
         };
-        Ok(Projection {
+        Projection {
             record,
             resource_version: (*metadata.resource_version).into(),
             generation: metadata.generation,
             shape,
-        })
+        }
     }
 
     fn marks(
@@ -111,7 +110,6 @@ impl Settings {
         id: &ObjectId,
         object: &Object<'_>,
         links: &[Link],
-        size: usize,
         old: Option<&Marks>,
     ) -> Marks {
         let metadata = &object.metadata;
@@ -165,8 +163,8 @@ impl Settings {
             deleting: metadata.deletion_timestamp.is_some(),
             internal: is_release_secret
                 || (id.kind == known::POD && metadata.annotation(known::MIRROR).is_some()),
-            full: size > OBJECT_LIMIT
-                || (size > ANNOTATION_LIMIT && annotation_size(metadata) > ANNOTATION_LIMIT),
+            full: object.size > OBJECT_LIMIT
+                || (object.size > ANNOTATION_LIMIT && annotation_size(metadata) > ANNOTATION_LIMIT),
             stray_ledger: id.kind == known::DEPLOYMENT && has_replica_set_ledger,
             fields: self.fields(metadata),
             labels,

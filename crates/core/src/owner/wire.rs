@@ -10,13 +10,50 @@ use serde_json::value::RawValue;
 
 use crate::{Map, Text, selector::or_default};
 
-#[derive(Deserialize)]
-pub(super) struct Object<'a> {
-    #[serde(borrow)]
-    pub metadata: Metadata<'a>,
-    pub spec: Option<&'a RawValue>,
-    pub data: Option<&'a RawValue>,
-    pub r#type: Option<&'a RawValue>,
+/// The parts of an object that owners are read from.
+pub struct Object<'a> {
+    pub(super) metadata: Metadata<'a>,
+    pub(super) spec: Option<&'a RawValue>,
+    pub(super) data: Option<&'a RawValue>,
+    pub(super) r#type: Option<&'a RawValue>,
+    /// The length of its JSON, but for the short fields of the metadata.
+    pub(super) size: usize,
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Object<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Fields<'a>(PhantomData<&'a ()>);
+        impl<'de: 'a, 'a> Visitor<'de> for Fields<'a> {
+            type Value = Object<'a>;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("an object")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+                let (mut metadata, mut spec, mut data, mut r#type, mut size) =
+                    (None, None, None, None, 0);
+                while let Some(key) = map.next_key::<Str<'_>>()? {
+                    if &*key == "metadata" {
+                        metadata = Some(map.next_value::<Metadata<'a>>()?);
+                        continue;
+                    }
+                    let value: &RawValue = map.next_value()?;
+                    size += key.len() + value.get().len();
+                    match &*key {
+                        "spec" => spec = Some(value),
+                        "data" => data = Some(value),
+                        "type" => r#type = Some(value),
+                        _ => {}
+                    }
+                }
+                let metadata =
+                    metadata.ok_or_else(|| serde::de::Error::missing_field("metadata"))?;
+                Ok(Object { size: size + metadata.size(), metadata, spec, data, r#type })
+            }
+        }
+        deserializer.deserialize_map(Fields(PhantomData))
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -61,6 +98,15 @@ pub(super) struct FieldsEntry<'a> {
 }
 
 impl Metadata<'_> {
+    fn size(&self) -> usize {
+        let pairs = self.labels.iter().chain(&self.annotations).flat_map(Pairs::iter);
+        let fields = self.managed_fields.iter().filter_map(|entry| entry.fields_v1);
+        pairs
+            .map(|(key, value)| key.len() + value.get().len())
+            .chain(fields.map(|fields| fields.get().len()))
+            .sum()
+    }
+
     pub fn annotation(&self, key: &str) -> Option<Text> {
         self.annotations.as_ref()?.get(key).map(text)
     }
@@ -151,5 +197,9 @@ pub(super) fn parse<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> Option
 
 /// A string's content. A manifest may have a number or a boolean in its place, which is taken as written.
 pub(super) fn text(raw: &RawValue) -> Text {
+    let quoted = raw.get().strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    if let Some(plain) = quoted.filter(|content| !content.contains('\\')) {
+        return plain.into();
+    }
     parse::<Str<'_>>(Some(raw)).map_or_else(|| raw.get().into(), |text| (*text).into())
 }

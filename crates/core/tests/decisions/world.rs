@@ -58,7 +58,11 @@ impl World {
     fn project_update(&self, object: &Value, old: Option<&Record>) -> Projection {
         let (kind, namespace) = place(object);
         let origin = Origin { kind: &kind, namespace: Some(namespace), whole: true };
-        self.settings.project_update(origin, &object.to_string(), old).unwrap()
+        self.settings.project_object(
+            origin,
+            &serde_json::from_str(&object.to_string()).unwrap(),
+            old,
+        )
     }
 
     pub fn decide(&self, object: &Value) -> Decision {

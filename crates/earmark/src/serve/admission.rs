@@ -3,12 +3,11 @@
 //! There a reconciler's burst of work cannot delay an answer, and a review never has to wake a second thread, which
 //! would cost a good part of what the review itself does.
 
-use std::pin::Pin;
 use std::sync::Arc;
 use std::{io, thread};
 
 use earmark_engine::{Component, Context};
-use earmark_webhook::{Handler, Request, Route, Tls, Verdict, serve_reviews};
+use earmark_webhook::{Handler, Outcome, Request, Route, Tls, Verdict, serve_reviews};
 use tokio::net::TcpListener;
 use tokio::sync::oneshot;
 use tokio::time::Instant;
@@ -52,14 +51,12 @@ fn route(
     context: &Context,
 ) -> Route {
     let metrics = context.metrics.clone();
-    Route {
-        path,
-        handler: handler.map(|handler| -> Arc<dyn Handler> {
-            if context.dry_run { Arc::new(DryRun(handler)) } else { handler }
-        }),
-        observer: Box::new(move |outcome, duration| {
-            metrics.admission(job, outcome.as_str(), duration)
-        }),
+    let observer =
+        move |outcome: Outcome, duration| metrics.admission(job, outcome.as_str(), duration);
+    if context.dry_run {
+        Route::new(path, handler.map(DryRun).map(Arc::new), observer)
+    } else {
+        Route::new(path, handler, observer)
     }
 }
 
@@ -67,22 +64,21 @@ fn route(
 struct DryRun<H>(Arc<H>);
 
 impl<H: Handler> Handler for DryRun<H> {
-    fn review<'a>(
-        &'a self,
-        request: &'a Request<'a>,
+    type Object<'a> = H::Object<'a>;
+
+    async fn review<'a>(
+        &self,
+        request: &Request<'a, Self::Object<'a>>,
         deadline: Instant,
-    ) -> Pin<Box<dyn Future<Output = Verdict> + Send + 'a>> {
-        Box::pin(async move {
-            let Verdict { patch, warnings } = self.0.review(request, deadline).await;
-            let (kind, namespace, name) =
-                (&*request.kind.kind, &*request.namespace, &*request.name);
-            if let Some(patch) = patch {
-                tracing::info!(kind, namespace, name, patch = %String::from_utf8_lossy(&patch), "dry run: would patch at admission");
-            }
-            for warning in warnings {
-                tracing::info!(kind, namespace, name, warning, "dry run: would warn");
-            }
-            Verdict::default()
-        })
+    ) -> Verdict {
+        let Verdict { patch, warnings } = self.0.review(request, deadline).await;
+        let (kind, namespace, name) = (&*request.kind.kind, &*request.namespace, &*request.name);
+        if let Some(patch) = patch {
+            tracing::info!(kind, namespace, name, patch = %String::from_utf8_lossy(&patch), "dry run: would patch at admission");
+        }
+        for warning in warnings {
+            tracing::info!(kind, namespace, name, warning, "dry run: would warn");
+        }
+        Verdict::default()
     }
 }

@@ -17,13 +17,14 @@ mod report;
 mod source;
 mod status;
 
-use std::{pin::Pin, sync::Arc};
+use std::sync::Arc;
 
 pub use commands::{explain, preview, remove};
 use earmark_cluster::Resource;
 use earmark_core::node::{Node, RuleKind, Settings, admit};
 use earmark_webhook::{Handler, Operation, Request, Verdict};
 use futures::future::join_all;
+use serde_json::value::RawValue;
 use tokio::time::Instant;
 
 use self::catalog::Catalog;
@@ -66,7 +67,7 @@ impl Nodes {
         self.catalog.configure(settings);
     }
 
-    fn patch_for(&self, request: &Request) -> Option<Vec<u8>> {
+    fn patch_for(&self, request: &Request<'_, &RawValue>) -> Option<Vec<u8>> {
         let is_new_node = request.operation == Operation::Create
             && request.kind.group.is_empty()
             && request.kind.kind == "Node"
@@ -83,11 +84,13 @@ impl Nodes {
 }
 
 impl Handler for Nodes {
-    fn review<'a>(
-        &'a self,
-        request: &'a Request<'a>,
+    type Object<'a> = &'a RawValue;
+
+    async fn review<'a>(
+        &self,
+        request: &Request<'a, Self::Object<'a>>,
         _deadline: Instant,
-    ) -> Pin<Box<dyn Future<Output = Verdict> + Send + 'a>> {
-        Box::pin(async { Verdict { patch: self.patch_for(request), ..Verdict::default() } })
+    ) -> Verdict {
+        Verdict { patch: self.patch_for(request), ..Verdict::default() }
     }
 }

@@ -1,39 +1,38 @@
 //! `/mutate-generic`.
 
-use std::{pin::Pin, sync::Arc};
+use std::sync::Arc;
 
 use earmark_core::{
     FIELD_MANAGER,
     kind::Kind,
-    owner::{Admission, Origin, Record, known},
+    owner::{Admission, Object, Origin, known},
 };
 use earmark_webhook::{Handler, Operation, Request, Verdict};
-use serde_json::value::RawValue;
 use tokio::time::Instant;
 
 use super::{Owners, driver::Patience, world::World};
 use crate::Component;
 
 impl Handler for Owners {
-    fn review<'a>(
-        &'a self,
-        request: &'a Request<'a>,
+    type Object<'a> = Object<'a>;
+
+    async fn review<'a>(
+        &self,
+        request: &Request<'a, Self::Object<'a>>,
         deadline: Instant,
-    ) -> Pin<Box<dyn Future<Output = Verdict> + Send + 'a>> {
-        Box::pin(async move {
-            let world = Arc::clone(&self.world.borrow());
-            let Admission { patch, warnings, problems } =
-                world.admit(request, deadline).await.unwrap_or_default();
-            world.report(&problems);
-            Verdict { patch, warnings }
-        })
+    ) -> Verdict {
+        let world = Arc::clone(&self.world.borrow());
+        let Admission { patch, warnings, problems } =
+            world.admit(request, deadline).await.unwrap_or_default();
+        world.report(&problems);
+        Verdict { patch, warnings }
     }
 }
 
 impl World {
     async fn admit(
         self: &Arc<Self>,
-        request: &Request<'_>,
+        request: &Request<'_, Object<'_>>,
         deadline: Instant,
     ) -> Option<Admission> {
         let settings = self.settings.load_full();
@@ -43,24 +42,21 @@ impl World {
         }
         // A request about a namespace has that namespace as its own.
         let namespace = if kind == known::NAMESPACE { "" } else { &request.namespace };
-        let project = |object: Option<&RawValue>, old: Option<&Record>| {
-            let origin = Origin { kind: &kind, namespace: Some(namespace), whole: true };
-            let projection = settings.project_update(origin, object?.get(), old);
-            // The error may quote the object, which may be a Secret.
-            projection
-                .map_err(|_| {
-                    self.context.report(
-                        Component::Owners,
-                        "UnreadableObject",
-                        "an object was admitted unread",
-                    )
-                })
-                .ok()
+        let origin = Origin { kind: &kind, namespace: Some(namespace), whole: true };
+        let Some(object) = &request.object else {
+            if request.operation != Operation::Other {
+                self.context.report(
+                    Component::Owners,
+                    "UnreadableObject",
+                    "an object was admitted unread",
+                );
+            }
+            return None;
         };
         let patience = Patience::Until(deadline);
         let driven = match request.operation {
             Operation::Create => {
-                let new = project(request.object, None)?;
+                let new = settings.project_object(origin, object, None);
                 let (group, version) = (&request.kind.group, &request.kind.version);
                 let api_version = if group.is_empty() {
                     version.clone()
@@ -71,8 +67,9 @@ impl World {
             }
             // Earmark's own patches are meant as they are.
             Operation::Update if request.field_manager() != FIELD_MANAGER => {
-                let old = project(request.old_object, None)?.record;
-                let new = project(request.object, Some(&old))?;
+                let old =
+                    settings.project_object(origin, request.old_object.as_ref()?, None).record;
+                let new = settings.project_object(origin, object, Some(&old));
                 self.drive(patience, |view| settings.admit_update(view, &old, &new)).await
             }
             _ => return None,
