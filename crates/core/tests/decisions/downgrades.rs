@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::world::{
-    GROUP, World, controlled, group, installed, labelled, namespace, object, owner_config_map,
+    GROUP, SERVICE, World, controlled, group, installed, labelled, namespace, object,
+    owner_config_map,
 };
 
 /// The strongest first. Each names a group after itself.
@@ -71,6 +72,18 @@ fn children_follow_a_parent_whose_hand_set_label_is_taken_away() {
         group(&World::new(json!({}), &[&widget, &namespace("new")]).reconciled(&pod)),
         "new"
     );
+}
+
+#[test]
+fn a_sticky_group_takes_its_service_from_its_own_source_and_not_from_a_weaker_one() {
+    let (weaker, mut source) = (labelled(namespace("a"), SERVICE, "weaker"), owner_config_map("a"));
+    let mut world = World::new(json!({"sticky": true}), &[&weaker, &source]);
+    let stored = world.created(&installed(object("Secret", "a")));
+    assert_eq!(world.reconciled(&stored), stored);
+
+    source["data"]["service"] = "own".into();
+    world.add(&source);
+    assert_eq!(world.reconciled(&stored)["metadata"]["labels"][SERVICE], "own");
 }
 
 fn stateful_set_and_claim() -> (Value, Value) {

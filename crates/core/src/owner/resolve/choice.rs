@@ -83,9 +83,15 @@ impl Subject<'_> {
             values.get(group_key).is_some_and(|entry| entry.value == *group)
                 && values.contains_key(key)
         };
-        if let Some(entry) =
-            self.best_offer(resolver, agrees)?.and_then(|mut offer| offer.values.remove(key))
-        {
+        let offer = if self.standing.by_hand.contains_key(group_key) {
+            self.best_offer(resolver, agrees)?
+        } else {
+            // Under `sticky` the service still comes with the group, and not from a weaker source.
+            self.best_offer(resolver, |values| values.contains_key(group_key))?.filter(|offer| {
+                agrees(&offer.values) && self.kept(group_key, Some(offer)).is_none()
+            })
+        };
+        if let Some(entry) = offer.and_then(|mut offer| offer.values.remove(key)) {
             owner.insert(key.clone(), entry);
         } else if let Some(ours) = self.standing.ours.get(key).cloned() {
             // It outlives its source, but not a change of group: by a source, or by a person's hand.
