@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use earmark_core::{
     kind::Kind,
     label,
-    owner::{Config, Manifests, Origin, Settings},
+    owner::{Config, Manifests, Object, Origin, Settings},
 };
 use serde_json::{Value, json};
 
@@ -55,26 +55,29 @@ static CLUSTERS: LazyLock<[(Settings, Manifests); 2]> = LazyLock::new(|| {
 });
 
 libfuzzer_sys::fuzz_target!(|body: &[u8]| {
-    let Ok(request) = review::decode(body) else { return };
+    let Ok(request) = review::decode::<Object<'_>>(body) else { return };
     _ = (request.field_manager(), request.user_in_group("system:nodes"));
-    let Some(raw) = request.object.map(serde_json::value::RawValue::get) else { return };
+    let Some(object) = &request.object else { return };
+    // The API server sends what it has encoded itself: no key twice, and metadata as a map.
+    let tree = review::decode::<Value>(body).ok().and_then(|request| request.object);
+    let tree = tree.filter(|tree| tree["metadata"].is_object());
     for cluster in &*CLUSTERS {
-        let Some(verdict) = admit(cluster, &request, raw) else { continue };
+        let Some(verdict) = admit(cluster, &request, object) else { continue };
         let answer: Value =
             serde_json::from_slice(&review::encode(&request.uid, &verdict)).unwrap();
         assert_eq!(answer["response"]["allowed"], true);
-
-        // The API server sends what it has encoded itself: no key twice, and metadata as a map.
-        let Ok(before) = serde_json::from_str::<Value>(raw) else { continue };
-        if before["metadata"].is_object() {
-            check_patch(cluster, &request, &before);
+        if let Some(before) = &tree {
+            check_patch(cluster, &request, before);
         }
     }
 });
 
-fn check_patch(cluster: &(Settings, Manifests), request: &Request<'_>, before: &Value) {
+fn check_patch(cluster: &(Settings, Manifests), request: &Request<'_, Object<'_>>, before: &Value) {
     let before = &defaulted(request, before.clone());
-    let patch = |object: &Value| admit(cluster, request, &object.to_string())?.patch;
+    let patch = |object: &Value| {
+        let json = object.to_string();
+        admit(cluster, request, &serde_json::from_str(&json).ok()?)?.patch
+    };
     let Some(first) = patch(before) else { return };
     let mut after = before.clone();
     json_patch::patch(&mut after, &serde_json::from_slice::<json_patch::Patch>(&first).unwrap())
@@ -97,7 +100,7 @@ fn check_patch(cluster: &(Settings, Manifests), request: &Request<'_>, before: &
 }
 
 /// Before each webhook, the API server gives a Job without labels those of its template.
-fn defaulted(request: &Request<'_>, mut object: Value) -> Value {
+fn defaulted(request: &Request<'_, Object<'_>>, mut object: Value) -> Value {
     let has_labels = object["metadata"]["labels"].as_object().is_some_and(|own| !own.is_empty());
     let of_template = object["spec"]["template"]["metadata"]["labels"].clone();
     if request.kind.kind == "Job" && !has_labels && of_template.is_object() {
@@ -108,18 +111,18 @@ fn defaulted(request: &Request<'_>, mut object: Value) -> Value {
 
 fn admit(
     (settings, facts): &(Settings, Manifests),
-    request: &Request<'_>,
-    object: &str,
+    request: &Request<'_, Object<'_>>,
+    object: &Object<'_>,
 ) -> Option<Verdict> {
     let kind = Kind::new(&request.kind.group, &request.kind.kind);
     let origin = Origin { kind: &kind, namespace: Some(&request.namespace), whole: true };
     let admission = match request.operation {
         Operation::Create => {
-            settings.admit_create(facts, &settings.project(origin, object).ok()?, "v1")
+            settings.admit_create(facts, &settings.project_object(origin, object, None), "v1")
         }
         Operation::Update => {
-            let old = settings.project(origin, request.old_object?.get()).ok()?;
-            let new = settings.project_update(origin, object, Some(&old.record)).ok()?;
+            let old = settings.project_object(origin, request.old_object.as_ref()?, None);
+            let new = settings.project_object(origin, object, Some(&old.record));
             settings.admit_update(facts, &old.record, &new)
         }
         Operation::Other => return None,
