@@ -254,6 +254,7 @@ fn an_update_gains_labels_only_where_there_is_no_reconciler() {
     );
 
     scene.reconfigure("reconcile: true");
+    scene.wait_log("reloaded the configuration");
     scene.settle();
     let updated = scene.label("Widget", "never-reconciled", "touched", Some("yes"));
     assert_eq!((updated.owner(), updated.annotation(LEDGER)), ("/".into(), ""));
