@@ -115,7 +115,12 @@ impl Ledger {
 
     /// The annotation's value, or `None` when there is nothing to record and it should go.
     pub fn encode(&self) -> Option<Text> {
-        if self.is_empty() { None } else { serde_json::to_string(self).ok().map(Text::from) }
+        if self.is_empty() {
+            return None;
+        }
+        let mut json = Vec::with_capacity(512);
+        serde_json::to_writer(&mut json, self).ok()?;
+        str::from_utf8(&json).ok().map(Text::new)
     }
 }
 
@@ -130,12 +135,16 @@ enum Field<'a> {
     Unknown(&'a Value),
 }
 
+/// `known` is sorted already.
 fn sorted<'a, S: Serializer>(
     serializer: S,
     known: impl IntoIterator<Item = (&'a str, Option<Field<'a>>)>,
     unknown: &'a Unknown,
 ) -> Result<S::Ok, S::Error> {
     let known = known.into_iter().filter_map(|(key, field)| Some((key, field?)));
+    if unknown.is_empty() {
+        return serializer.collect_map(known);
+    }
     let mut fields: Vec<_> =
         known.chain(unknown.iter().map(|(key, value)| (&**key, Field::Unknown(value)))).collect();
     fields.sort_by_key(|(key, _)| *key);

@@ -18,11 +18,20 @@ impl JsonPatch {
     /// Changes the string map at the pointer `path`, creating it if it is missing or null.
     pub fn change_map(&mut self, path: &str, exists: bool, changes: &[Change]) {
         if exists {
+            let mut pointer = String::with_capacity(128);
             for Change { key, to, .. } in changes {
-                let path = format!("{path}/{}", key.replace('~', "~0").replace('/', "~1"));
+                pointer.clear();
+                pointer.extend([path, "/"]);
+                for character in key.chars() {
+                    match character {
+                        '~' => pointer.push_str("~0"),
+                        '/' => pointer.push_str("~1"),
+                        other => pointer.push(other),
+                    }
+                }
                 match to {
-                    Some(value) => self.add(&path, value),
-                    None => self.remove(&path),
+                    Some(value) => self.add(&pointer, value),
+                    None => self.remove(&pointer),
                 }
             }
         } else if changes.iter().any(|change| change.to.is_some()) {
@@ -43,18 +52,21 @@ impl JsonPatch {
     }
 
     fn push<T: Serialize + ?Sized>(&mut self, op: &str, path: &str, value: Option<&T>) {
-        #[derive(Serialize)]
-        struct Operation<'a, T: ?Sized> {
-            op: &'a str,
-            path: &'a str,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            value: Option<&'a T>,
+        let (before, text) = (self.text.len(), &mut self.text);
+        if before == 0 {
+            text.reserve(1024);
         }
-        let before = self.text.len();
-        self.text.reserve(512);
-        self.text.push(if before == 0 { b'[' } else { b',' });
-        if serde_json::to_writer(&mut self.text, &Operation { op, path, value }).is_err() {
-            self.text.truncate(before);
+        for part in [if before == 0 { "[" } else { "," }, r#"{"op":""#, op, r#"","path":"#] {
+            text.extend_from_slice(part.as_bytes());
+        }
+        let mut written = serde_json::to_writer(&mut *text, path);
+        if let Some(value) = value {
+            text.extend_from_slice(br#","value":"#);
+            written = written.and_then(|()| serde_json::to_writer(&mut *text, value));
+        }
+        text.push(b'}');
+        if written.is_err() {
+            text.truncate(before);
         }
     }
 

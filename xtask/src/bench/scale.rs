@@ -32,9 +32,8 @@ pub fn small(binary: &Path) -> anyhow::Result<f64> {
 
     let unlabelled = populate(&lab, binary, SMALL);
     let began = Instant::now();
-    for namespace in 0..NAMESPACES {
-        lab.kubectl(&format!("label pods,deployments,replicasets,configmaps,serviceaccounts --all -n team-{namespace} bench=yes")).run();
-    }
+    let kinds = "pods,deployments,replicasets,configmaps,serviceaccounts";
+    lab.kubectl(&format!("label {kinds} --all --all-namespaces bench=yes")).run();
     let kubectl = real(SMALL) / began.elapsed().as_secs_f64();
     let (ours, memory) = backfill(&lab, binary, SMALL)?;
     let reference = format!("`kubectl label --all`: {kubectl:.0} a second");

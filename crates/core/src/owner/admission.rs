@@ -132,12 +132,22 @@ impl Settings {
             (old.marks.labels.get(key) == Some(&entry.value) && !old.marks.declares(key))
                 .then_some(&entry.value)
         };
-        let new_group = new.marks.labels.get(&self.group);
-        let group_is_replaced =
-            new_group.is_some() && new_group != old.marks.labels.get(&self.group);
-        for key in ledger.wrote.labels.keys().filter(|key| !new.marks.labels.contains_key(*key)) {
-            if !(group_is_replaced && *key == self.service) {
-                writes.labels.extend(Change::between(key, None, was_ours(key)));
+        // An old export brings Earmark's own earlier value, with the ledger that says so.
+        let is_replaced = |key: &str| {
+            let recorded =
+                new.marks.ledger.as_ref().ok().and_then(|ledger| ledger.wrote.labels.get(key));
+            new.marks.labels.get(key).is_some_and(|value| {
+                let is_exported =
+                    recorded.is_some_and(|entry| entry.value == *value) && !new.marks.declares(key);
+                Some(value) != old.marks.labels.get(key) && !is_exported
+            })
+        };
+        let group_is_replaced = is_replaced(&self.group);
+        for key in ledger.wrote.labels.keys().filter(|key| !is_replaced(key)) {
+            if let Some(value) =
+                was_ours(key).filter(|_| !(group_is_replaced && *key == self.service))
+            {
+                writes.labels.extend(Change::between(key, new.marks.labels.get(key), Some(value)));
             }
         }
         writes.annotations.extend(restore_ledger(old, new));

@@ -86,11 +86,12 @@ impl Release {
         #[derive(Deserialize)]
         struct Data<'a> {
             #[serde(borrow)]
-            release: Str<'a>,
+            release: Option<Str<'a>>,
         }
         let Secret { data } = serde_json::from_slice(secret).map_err(|_| Corrupt::Missing)?;
+        let stored = data.release.ok_or(Corrupt::Missing)?;
         let mut packed = BufReader::new(DecoderReader::new(
-            DecoderReader::new(data.release.as_bytes(), &STANDARD),
+            DecoderReader::new(stored.as_bytes(), &STANDARD),
             &STANDARD,
         ));
         let is_gzip = packed.fill_buf().map_err(|_| Corrupt::Encoding)?.starts_with(&[0x1f, 0x8b]);

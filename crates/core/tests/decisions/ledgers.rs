@@ -75,3 +75,16 @@ fn recording_another_source_for_the_same_labels_is_no_repetition() {
         aim(&World::new(json!({}), &[&owner_config_map("a")]), &stored)
     );
 }
+
+#[test]
+fn an_export_from_before_a_rename_does_not_bring_the_old_team_back() {
+    let export = World::new(json!({}), &[&namespace("old")]).created(&object("Secret", "a"));
+    let world = World::new(json!({}), &[&namespace("new")]);
+    let stored = world.reconciled(&export);
+    let replaced = world.updated(&stored, &export);
+    assert_eq!(
+        (group(&replaced), &replaced["metadata"]["annotations"]),
+        ("new", &stored["metadata"]["annotations"])
+    );
+    assert_eq!(group(&world.updated(&stored, &labelled(stored.clone(), GROUP, "old"))), "old");
+}

@@ -72,7 +72,9 @@ fn a_corrupt_release_says_how() {
         assert_eq!(decode(&secret(1, stored)), Err(Corrupt::Encoding), "{stored:?}");
     }
     assert_eq!(decode(&json!({"data": {"release": "not base64"}})), Err(Corrupt::Encoding));
-    assert_eq!(decode(&json!({"metadata": {}})), Err(Corrupt::Missing));
+    for missing in [json!({"metadata": {}}), json!({"data": {"other": ""}})] {
+        assert_eq!(decode(&missing), Err(Corrupt::Missing));
+    }
 }
 
 #[test]

@@ -81,10 +81,10 @@ impl Settings {
             settings: self,
             facts,
             asking,
-            path: Vec::new(),
+            path: Vec::with_capacity(4),
             visits: 0,
             problems: Vec::new(),
-            depends: Vec::new(),
+            depends: Vec::with_capacity(6),
         };
         let mut skip = self.skips(object);
         let mut namespace_is_unknown = false;
