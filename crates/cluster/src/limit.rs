@@ -24,9 +24,4 @@ impl RateLimit {
             .await;
         }
     }
-
-    /// Takes a turn if there is one now.
-    pub fn try_acquire(&self) -> bool {
-        self.0.check().is_ok()
-    }
 }
