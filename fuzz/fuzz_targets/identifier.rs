@@ -6,8 +6,7 @@ use std::sync::LazyLock;
 use earmark_core::tag::{Config, Holder, Resource, Settings};
 use serde_json::json;
 
-const DRIVERS: [&str; 4] =
-    ["ebs.csi.aws.com", "efs.csi.aws.com", "pd.csi.storage.gke.io", "disk.csi.azure.com"];
+const DRIVERS: [&str; 4] = ["ebs.csi.aws.com", "efs.csi.aws.com", "pd.csi.storage.gke.io", "disk.csi.azure.com"];
 
 static CLOUDS: LazyLock<[Settings; 3]> = LazyLock::new(|| {
     ["aws", "gcp", "azure"].map(|provider| {
@@ -25,11 +24,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         json!({"azureDisk": {"diskURI": id}}),
     ];
     let csi = DRIVERS.map(|driver| json!({"csi": {"driver": driver, "volumeHandle": id}}));
-    let volumes: Vec<_> = in_tree
-        .iter()
-        .chain(&csi)
-        .map(|spec| json!({"metadata": metadata, "spec": spec}))
-        .collect();
+    let volumes: Vec<_> = in_tree.iter().chain(&csi).map(|spec| json!({"metadata": metadata, "spec": spec})).collect();
     let node = json!({"metadata": metadata, "spec": {"providerID": id}});
 
     Resource::parse(id).iter().for_each(check);

@@ -42,11 +42,21 @@ static CLUSTERS: LazyLock<[(Settings, Manifests); 2]> = LazyLock::new(|| {
         let mut facts = Manifests::default();
         for (api_version, kind, namespace, object) in [
             ("v1", "Namespace", "", json!({"metadata": {"name": "a", "labels": {"x/team": "n", "cost": "1"}}})),
-            ("v1", "ConfigMap", "a", json!({"metadata": {"name": "owner-of-r"}, "data": {"support-group": "c", "service": "r"}})),
-            ("apps/v1", "ReplicaSet", "a", json!({
-                "metadata": {"name": "p", "labels": {"x/team": "p"}},
-                "spec": {"selector": {"matchExpressions": [{"key": "cost", "operator": "DoesNotExist"}]}},
-            })),
+            (
+                "v1",
+                "ConfigMap",
+                "a",
+                json!({"metadata": {"name": "owner-of-r"}, "data": {"support-group": "c", "service": "r"}}),
+            ),
+            (
+                "apps/v1",
+                "ReplicaSet",
+                "a",
+                json!({
+                    "metadata": {"name": "p", "labels": {"x/team": "p"}},
+                    "spec": {"selector": {"matchExpressions": [{"key": "cost", "operator": "DoesNotExist"}]}},
+                }),
+            ),
         ] {
             facts.add(&settings, &Kind::of(api_version, kind), namespace, &object.to_string()).unwrap();
         }
@@ -63,8 +73,7 @@ libfuzzer_sys::fuzz_target!(|body: &[u8]| {
     let tree = tree.filter(|tree| tree["metadata"].is_object());
     for cluster in &*CLUSTERS {
         let Some(verdict) = admit(cluster, &request, object) else { continue };
-        let answer: Value =
-            serde_json::from_slice(&review::encode(&request.uid, &verdict)).unwrap();
+        let answer: Value = serde_json::from_slice(&review::encode(&request.uid, &verdict)).unwrap();
         assert_eq!(answer["response"]["allowed"], true);
         if let Some(before) = &tree {
             check_patch(cluster, &request, before);
@@ -117,9 +126,7 @@ fn admit(
     let kind = Kind::new(&request.kind.group, &request.kind.kind);
     let origin = Origin { kind: &kind, namespace: Some(&request.namespace), whole: true };
     let admission = match request.operation {
-        Operation::Create => {
-            settings.admit_create(facts, &settings.project_object(origin, object, None), "v1")
-        }
+        Operation::Create => settings.admit_create(facts, &settings.project_object(origin, object, None), "v1"),
         Operation::Update => {
             let old = settings.project_object(origin, request.old_object.as_ref()?, None);
             let new = settings.project_object(origin, object, Some(&old.record));

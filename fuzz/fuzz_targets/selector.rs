@@ -9,9 +9,7 @@ use earmark_core::{
 };
 
 libfuzzer_sys::fuzz_target!(|json: &[u8]| {
-    let Ok((selector, labels)) =
-        serde_json::from_slice::<(Selector, BTreeMap<String, String>)>(json)
-    else {
+    let Ok((selector, labels)) = serde_json::from_slice::<(Selector, BTreeMap<String, String>)>(json) else {
         return;
     };
     let value = |key: &str| labels.get(key).map(String::as_str);

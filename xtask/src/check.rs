@@ -36,10 +36,7 @@ fn check_dashboard() -> anyhow::Result<()> {
         .map(|(index, query)| json!({"record": format!("query_{index}"), "expr": query["expr"]}))
         .collect();
     let files = Scratch::create();
-    let file = files.write(
-        "dashboard.yaml",
-        json!({"groups": [{"name": "dashboard", "rules": rules}]}).to_string(),
-    );
+    let file = files.write("dashboard.yaml", json!({"groups": [{"name": "dashboard", "rules": rules}]}).to_string());
     execute(Command::new("promtool").args(["check", "rules"]).arg(file))
 }
 

@@ -22,13 +22,7 @@ pub fn run(verify: bool) -> anyhow::Result<()> {
         let outside = Scratch::create();
         Run::new("tar").arg("-xzf").arg(&archive).current_dir(outside.path()).run();
         let mut install = cargo();
-        install.args([
-            "install",
-            "--locked",
-            "earmark",
-            "--git",
-            &format!("file://{}", root().display()),
-        ]);
+        install.args(["install", "--locked", "earmark", "--git", &format!("file://{}", root().display())]);
         // The dependencies have just been built there.
         install.arg("--target-dir").arg(target);
         execute(install.arg("--root").arg(outside.path()).current_dir(outside.path()))?;
@@ -54,28 +48,23 @@ fn pack(binary: &Path, name: &str, output: &Path) -> anyhow::Result<PathBuf> {
     fs::copy(binary, content.join("earmark"))?;
     std::os::unix::fs::symlink("earmark", content.join("kubectl-earmark"))?;
     for file in ["LICENSE", "README.md"] {
-        fs::copy(root().join(file), content.join(file))
-            .with_context(|| format!("could not copy {file}"))?;
+        fs::copy(root().join(file), content.join(file)).with_context(|| format!("could not copy {file}"))?;
     }
 
     fs::create_dir_all(output)?;
     let file = format!("{name}.tar.gz");
     let archive = output.join(&file);
     Run::new("tar").arg("-czf").arg(&archive).arg(name).current_dir(stage.path()).run();
-    fs::write(
-        output.join(format!("{file}.sha256")),
-        format!("{}  {file}\n", sha256(&fs::read(&archive)?)),
-    )?;
+    fs::write(output.join(format!("{file}.sha256")), format!("{}  {file}\n", sha256(&fs::read(&archive)?)))?;
     Ok(archive)
 }
 
 fn exercise(lab: &Lab, binary: &Path) -> anyhow::Result<()> {
-    let object = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "trial", "namespace": "default"}});
-    let is_labelled =
-        |object: &Value| object["metadata"]["labels"]["ccloud/support-group"] == "release";
+    let object =
+        json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "trial", "namespace": "default"}});
+    let is_labelled = |object: &Value| object["metadata"]["labels"]["ccloud/support-group"] == "release";
 
-    let plan =
-        Run::new(binary).args("plan -f - -o json --config").arg(lab.file("config.yaml", CONFIG));
+    let plan = Run::new(binary).args("plan -f - -o json --config").arg(lab.file("config.yaml", CONFIG));
     let planned = plan.stdin(object.to_string()).json();
     ensure!(is_labelled(&planned["items"][0]), "plan gave {planned:#}");
 

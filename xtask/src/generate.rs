@@ -42,12 +42,8 @@ pub fn render(arguments: &str) -> String {
         .args(arguments)
         .current_dir(root())
         .run();
-    let is_helms =
-        |line: &str| line.starts_with("# Source: ") || line.ends_with("managed-by: Helm");
-    rendered
-        .split_inclusive('\n')
-        .filter(|line| !line.trim().is_empty() && !is_helms(line.trim()))
-        .collect()
+    let is_helms = |line: &str| line.starts_with("# Source: ") || line.ends_with("managed-by: Helm");
+    rendered.split_inclusive('\n').filter(|line| !line.trim().is_empty() && !is_helms(line.trim())).collect()
 }
 
 fn is_current(path: &str, content: &str) -> bool {
@@ -56,8 +52,7 @@ fn is_current(path: &str, content: &str) -> bool {
 
 fn write(files: Files) -> anyhow::Result<()> {
     for (path, content) in files.into_iter().filter(|(path, content)| !is_current(path, content)) {
-        fs::write(root().join(&path), content)
-            .with_context(|| format!("could not write {path}"))?;
+        fs::write(root().join(&path), content).with_context(|| format!("could not write {path}"))?;
         println!("Wrote {path}");
     }
     Ok(())
@@ -84,8 +79,7 @@ fn from_chart() -> Files {
             render(&format!("--set {values} --show-only templates/{template}")),
         )
     });
-    let definitions =
-        render("--set crds.native=true,crds.compatible=true --show-only templates/crds.yaml");
+    let definitions = render("--set crds.native=true,crds.compatible=true --show-only templates/crds.yaml");
     [("base/resources.yaml".into(), render("")), ("crds/resources.yaml".into(), definitions)]
         .into_iter()
         .chain(overlays)
@@ -98,8 +92,7 @@ fn values_schema(mut config: Value) -> anyhow::Result<Value> {
     let mut values: Value = serde_json::from_str(&fs::read_to_string(root().join(VALUES_SCHEMA))?)?;
     let keys = config.as_object_mut().context("the configuration's schema is no object")?;
     keys.remove("$schema");
-    values["definitions"] =
-        keys.remove("definitions").context("the configuration's schema has no definitions")?;
+    values["definitions"] = keys.remove("definitions").context("the configuration's schema has no definitions")?;
     values["properties"]["config"] = config;
     Ok(values)
 }
@@ -114,11 +107,7 @@ fn describe(earmark: &Run, command: &str, reference: &mut String) -> anyhow::Res
     let help = earmark.clone().args(command).arg("--help").run();
     let lines: Vec<_> = help.lines().map(str::trim_end).collect();
     write!(reference, "\n## earmark{command}\n\n```text\n{}\n```\n", lines.join("\n"))?;
-    let listed = lines
-        .iter()
-        .skip_while(|line| **line != "Commands:")
-        .skip(1)
-        .take_while(|line| !line.is_empty());
+    let listed = lines.iter().skip_while(|line| **line != "Commands:").skip(1).take_while(|line| !line.is_empty());
     // A description that wraps is indented further, which makes its first word empty.
     for name in listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()) {
         if !name.is_empty() && name != "help" {

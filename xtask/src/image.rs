@@ -13,8 +13,7 @@ pub fn check(binary: &Path) -> anyhow::Result<()> {
     let dockerfile = fs::read_to_string(root().join("Dockerfile"))?.replace("\\\n", "");
     let assemble = dockerfile.lines().filter_map(|line| line.strip_prefix("RUN ")).next_back();
     let assemble = assemble.context("the Dockerfile runs nothing")?;
-    let last_stage =
-        &dockerfile[dockerfile.rfind("\nFROM ").context("the Dockerfile has one stage")?..];
+    let last_stage = &dockerfile[dockerfile.rfind("\nFROM ").context("the Dockerfile has one stage")?..];
 
     let work = Scratch::create();
     let source = work.path().join("stage/src");
@@ -26,11 +25,7 @@ pub fn check(binary: &Path) -> anyhow::Result<()> {
     work.write("context/Dockerfile", last_stage);
     let buildah = |arguments| {
         let run = Run::new("buildah").args("--storage-driver=vfs").current_dir(work.path());
-        let run = run
-            .arg("--root")
-            .arg(work.path().join("store"))
-            .arg("--runroot")
-            .arg(work.path().join("run"));
+        let run = run.arg("--root").arg(work.path().join("store")).arg("--runroot").arg(work.path().join("run"));
         run.env("BUILDAH_ISOLATION", "chroot").args(arguments)
     };
     buildah("build --pull-never --build-context build=stage --tag earmark context").run();
@@ -40,17 +35,9 @@ pub fn check(binary: &Path) -> anyhow::Result<()> {
 
     buildah("from --pull-never --name trial earmark").run();
     let inside = |command: &str| buildah("run trial --").args(command).run();
-    ensure!(
-        inside(&format!("{entry_point} --version")).contains(VERSION),
-        "the entry point is not earmark"
-    );
-    for (program, flag) in
-        [("/manager", "--leader-elect"), ("/labeller", "--summary"), ("/label-remover", "--all")]
-    {
-        ensure!(
-            inside(&format!("{program} --help")).contains(flag),
-            "{program} is not the command that it stands for"
-        );
+    ensure!(inside(&format!("{entry_point} --version")).contains(VERSION), "the entry point is not earmark");
+    for (program, flag) in [("/manager", "--leader-elect"), ("/labeller", "--summary"), ("/label-remover", "--all")] {
+        ensure!(inside(&format!("{program} --help")).contains(flag), "{program} is not the command that it stands for");
     }
     println!("The image builds and runs.");
     Ok(())

@@ -25,10 +25,7 @@ pub fn root() -> &'static Path {
 pub fn cargo() -> Command {
     let mut command = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
     for (name, _) in env::vars_os() {
-        if ["CARGO_PKG_", "CARGO_MANIFEST_"]
-            .iter()
-            .any(|prefix| name.to_string_lossy().starts_with(prefix))
-        {
+        if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
             command.env_remove(name);
         }
     }
@@ -38,9 +35,7 @@ pub fn cargo() -> Command {
 
 /// Runs a command on this terminal, and requires success.
 pub fn execute(command: &mut Command) -> anyhow::Result<()> {
-    let status = command
-        .status()
-        .with_context(|| format!("could not start {}", command.get_program().display()))?;
+    let status = command.status().with_context(|| format!("could not start {}", command.get_program().display()))?;
     ensure!(status.success(), "{} failed ({status})", command.get_program().display());
     Ok(())
 }
@@ -57,7 +52,6 @@ pub fn build_earmark(profile: Profile) -> anyhow::Result<PathBuf> {
     let output = command.stderr(Stdio::inherit()).output().context("could not start cargo")?;
     ensure!(output.status.success(), "could not build earmark");
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
-    let binary =
-        messages.flatten().find_map(|message| message["executable"].as_str().map(PathBuf::from));
+    let binary = messages.flatten().find_map(|message| message["executable"].as_str().map(PathBuf::from));
     binary.context("cargo built no executable")
 }

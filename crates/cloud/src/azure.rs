@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use azure_core::credentials::TokenCredential;
 use azure_identity::{
-    ClientSecretCredential, ManagedIdentityCredential, ManagedIdentityCredentialOptions,
-    UserAssignedId, WorkloadIdentityCredential,
+    ClientSecretCredential, ManagedIdentityCredential, ManagedIdentityCredentialOptions, UserAssignedId,
+    WorkloadIdentityCredential,
 };
 use earmark_core::Map;
 use earmark_core::tag::Resource;
@@ -23,16 +23,10 @@ use crate::{Backend, Edit, Error, Failure, Snapshot, variable};
 const API_VERSION: &str = "2021-04-01";
 const POLLS: usize = 10;
 
-const GET: Operation = Operation {
-    name: "Tags_GetAtScope",
-    permission: "Microsoft.Resources/tags/read",
-    writes: false,
-};
-const PATCH: Operation = Operation {
-    name: "Tags_UpdateAtScope",
-    permission: "Microsoft.Resources/tags/write",
-    writes: true,
-};
+const GET: Operation =
+    Operation { name: "Tags_GetAtScope", permission: "Microsoft.Resources/tags/read", writes: false };
+const PATCH: Operation =
+    Operation { name: "Tags_UpdateAtScope", permission: "Microsoft.Resources/tags/write", writes: true };
 const POLL: Operation = Operation { name: "Tags_OperationResult", ..GET };
 
 pub(crate) struct Azure {
@@ -65,8 +59,7 @@ impl Azure {
     }
 
     async fn get(&self, resource: &Resource) -> Result<Snapshot, Error> {
-        let found: TagsResource =
-            self.transport.call(self, &Request::get(GET, self.url(resource))).await?.json()?;
+        let found: TagsResource = self.transport.call(self, &Request::get(GET, self.url(resource))).await?.json()?;
         Ok(found.properties.tags.unwrap_or_default().into())
     }
 
@@ -76,14 +69,11 @@ impl Azure {
             Edit::Remove(tags) => ("Delete", tags),
         };
         let body = json!({"operation": operation, "properties": {"tags": tags}});
-        let mut reply = self
-            .transport
-            .call(self, &Request::json(PATCH, Method::PATCH, self.url(resource), &body))
-            .await?;
+        let mut reply =
+            self.transport.call(self, &Request::json(PATCH, Method::PATCH, self.url(resource), &body)).await?;
 
         // The token goes to Resource Manager and nowhere else. A write that cannot be followed is still confirmed by reading.
-        let ours =
-            |url: &&str| url.strip_prefix(&self.endpoint).is_some_and(|path| path.starts_with('/'));
+        let ours = |url: &&str| url.strip_prefix(&self.endpoint).is_some_and(|path| path.starts_with('/'));
         let Some(location) = reply.header(header::LOCATION).filter(ours) else { return Ok(()) };
         let poll = Request::get(POLL, location.to_owned());
         for _ in 0..POLLS {
@@ -110,26 +100,16 @@ impl Azure {
 
 /// The order of the other Azure SDKs' default chain, which the Rust one lacks.
 fn standard_credential() -> azure_core::Result<Arc<dyn TokenCredential>> {
-    Ok(
-        match (
-            variable("AZURE_TENANT_ID"),
-            variable("AZURE_CLIENT_ID"),
-            variable("AZURE_CLIENT_SECRET"),
-        ) {
-            (Some(tenant), Some(client), Some(secret)) => {
-                ClientSecretCredential::new(&tenant, client, secret.into(), None)?
-            }
-            _ if variable("AZURE_FEDERATED_TOKEN_FILE").is_some() => {
-                WorkloadIdentityCredential::new(None)?
-            }
-            (_, client, _) => {
-                ManagedIdentityCredential::new(Some(ManagedIdentityCredentialOptions {
-                    user_assigned_id: client.map(UserAssignedId::ClientId),
-                    ..ManagedIdentityCredentialOptions::default()
-                }))?
-            }
-        },
-    )
+    Ok(match (variable("AZURE_TENANT_ID"), variable("AZURE_CLIENT_ID"), variable("AZURE_CLIENT_SECRET")) {
+        (Some(tenant), Some(client), Some(secret)) => {
+            ClientSecretCredential::new(&tenant, client, secret.into(), None)?
+        }
+        _ if variable("AZURE_FEDERATED_TOKEN_FILE").is_some() => WorkloadIdentityCredential::new(None)?,
+        (_, client, _) => ManagedIdentityCredential::new(Some(ManagedIdentityCredentialOptions {
+            user_assigned_id: client.map(UserAssignedId::ClientId),
+            ..ManagedIdentityCredentialOptions::default()
+        }))?,
+    })
 }
 
 impl Backend for Azure {
@@ -151,16 +131,8 @@ impl Protocol for Azure {
     async fn authorize(&self, _: &Request) -> Result<HeaderMap, Error> {
         let missing = |cause| Error::caused(Failure::Credentials, "no Azure credentials", &cause);
         let scope = format!("{}/.default", self.endpoint);
-        let token = self
-            .credential()
-            .map_err(missing)?
-            .get_token(&[&scope], None)
-            .await
-            .map_err(missing)?;
-        Ok(HeaderMap::from_iter([secret_header(
-            "authorization",
-            &format!("Bearer {}", token.token.secret()),
-        )?]))
+        let token = self.credential().map_err(missing)?.get_token(&[&scope], None).await.map_err(missing)?;
+        Ok(HeaderMap::from_iter([secret_header("authorization", &format!("Bearer {}", token.token.secret()))?]))
     }
 
     fn forget_credentials(&self) {

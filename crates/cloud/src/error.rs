@@ -66,11 +66,7 @@ impl Error {
     }
 
     /// Libraries put the reason at the end of a chain of sources.
-    pub(crate) fn caused(
-        failure: Failure,
-        what: &str,
-        cause: &(dyn std::error::Error + 'static),
-    ) -> Self {
+    pub(crate) fn caused(failure: Failure, what: &str, cause: &(dyn std::error::Error + 'static)) -> Self {
         let mut causes = Vec::<String>::new();
         for cause in std::iter::successors(Some(cause), |cause| cause.source()) {
             let reason = first_line(&cause.to_string());

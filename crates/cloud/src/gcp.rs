@@ -32,30 +32,18 @@ struct Labelled {
 
 impl Gcp {
     pub fn new(transport: Transport, endpoint: &str) -> Self {
-        Self {
-            transport,
-            endpoint: format!("{endpoint}/compute/v1"),
-            credentials: Mutex::default(),
-        }
+        Self { transport, endpoint: format!("{endpoint}/compute/v1"), credentials: Mutex::default() }
     }
 
     async fn get(&self, resource: &Resource) -> Result<Snapshot, Error> {
         let url = format!("{}/{}?fields=labels,labelFingerprint", self.endpoint, resource.id());
-        let labelled: Labelled = self
-            .transport
-            .call(self, &Request::get(operation(resource, false), url))
-            .await?
-            .json()?;
+        let labelled: Labelled =
+            self.transport.call(self, &Request::get(operation(resource, false), url)).await?.json()?;
         Ok(Snapshot { tags: labelled.labels, fingerprint: labelled.label_fingerprint })
     }
 
     /// The call replaces the whole map, so it carries everyone's labels, and the fingerprint guards them.
-    async fn set_labels(
-        &self,
-        resource: &Resource,
-        before: &Snapshot,
-        edit: Edit<'_>,
-    ) -> Result<(), Error> {
+    async fn set_labels(&self, resource: &Resource, before: &Snapshot, edit: Edit<'_>) -> Result<(), Error> {
         let url = format!("{}/{}/setLabels", self.endpoint, resource.id());
         // An empty `Map` would be serialised as a list.
         let labels: BTreeMap<_, _> = edit.apply(&before.tags).into_iter().collect();
@@ -66,8 +54,7 @@ impl Gcp {
         if !started["error"].is_object() {
             return Ok(());
         }
-        let status =
-            started["httpErrorStatusCode"].as_u64().and_then(|status| status.try_into().ok());
+        let status = started["httpErrorStatusCode"].as_u64().and_then(|status| status.try_into().ok());
         Err(refusal(status.unwrap_or(400), &started["error"]).into_error(request.operation))
     }
 
@@ -76,10 +63,7 @@ impl Gcp {
         if let Some(credentials) = &*cached {
             return Ok(credentials.clone());
         }
-        let built = Builder::default()
-            .with_scopes([SCOPE])
-            .build()
-            .map_err(|cause| no_credentials(&cause))?;
+        let built = Builder::default().with_scopes([SCOPE]).build().map_err(|cause| no_credentials(&cause))?;
         Ok(cached.insert(built).clone())
     }
 }
@@ -101,16 +85,9 @@ impl Backend for Gcp {
 
 impl Protocol for Gcp {
     async fn authorize(&self, _: &Request) -> Result<HeaderMap, Error> {
-        match self
-            .credentials()?
-            .headers(http::Extensions::new())
-            .await
-            .map_err(|cause| no_credentials(&cause))?
-        {
+        match self.credentials()?.headers(http::Extensions::new()).await.map_err(|cause| no_credentials(&cause))? {
             CacheableResource::New { data, .. } => Ok(data),
-            CacheableResource::NotModified => {
-                Err(Error::new(Failure::Credentials, "no Google token was issued"))
-            }
+            CacheableResource::NotModified => Err(Error::new(Failure::Credentials, "no Google token was issued")),
         }
     }
 
@@ -140,10 +117,9 @@ fn refusal(status: u16, error: &Value) -> Refusal {
     let code = first["reason"].as_str().or(first["code"].as_str()).unwrap_or_default();
     let message = error["message"].as_str().or(first["message"].as_str()).unwrap_or_default();
     let failure = match code {
-        "rateLimitExceeded"
-        | "userRateLimitExceeded"
-        | "RATE_LIMIT_EXCEEDED"
-        | "RESOURCE_OPERATION_RATE_EXCEEDED" => Failure::Throttled,
+        "rateLimitExceeded" | "userRateLimitExceeded" | "RATE_LIMIT_EXCEEDED" | "RESOURCE_OPERATION_RATE_EXCEEDED" => {
+            Failure::Throttled
+        }
         // These are a 403 too, and no permission helps.
         "accessNotConfigured" | "quotaExceeded" => Failure::Rejected,
         _ => Failure::of_status(status),

@@ -60,9 +60,7 @@ impl Edit<'_> {
     fn apply(self, tags: &Map) -> Map {
         let mut after = tags.clone();
         match self {
-            Self::Set(set) => {
-                set.iter().for_each(|(key, value)| drop(after.insert(key.clone(), value.clone())))
-            }
+            Self::Set(set) => set.iter().for_each(|(key, value)| drop(after.insert(key.clone(), value.clone()))),
             Self::Remove(gone) => after.retain(|key, value| gone.get(key) != Some(value)),
         }
         after
@@ -105,12 +103,7 @@ impl Cloud {
     /// Makes an edit, and returns the tags once a read shows it.
     ///
     /// Being accepted proves little: GCE's operations and Azure's can fail late, and EC2's reads lag.
-    pub async fn write(
-        &self,
-        resource: &Resource,
-        before: &Snapshot,
-        edit: Edit<'_>,
-    ) -> Result<Snapshot, Error> {
+    pub async fn write(&self, resource: &Resource, before: &Snapshot, edit: Edit<'_>) -> Result<Snapshot, Error> {
         // This also keeps an empty DeleteTags, which removes every tag, from ever being sent.
         if edit.apply(&before.tags) == before.tags {
             return Ok(before.clone());
@@ -123,10 +116,7 @@ impl Cloud {
                 return Ok(after);
             }
         }
-        Err(Error::new(
-            Failure::Unconfirmed,
-            "the cloud accepted the change, but reads do not show it",
-        ))
+        Err(Error::new(Failure::Unconfirmed, "the cloud accepted the change, but reads do not show it"))
     }
 }
 

@@ -47,12 +47,7 @@ impl Request {
         Self { operation, method: Method::GET, url, body: None }
     }
 
-    pub fn json(
-        operation: Operation,
-        method: Method,
-        url: String,
-        body: &serde_json::Value,
-    ) -> Self {
+    pub fn json(operation: Operation, method: Method, url: String, body: &serde_json::Value) -> Self {
         Self { operation, method, url, body: Some(("application/json", body.to_string())) }
     }
 }
@@ -69,10 +64,7 @@ impl Reply {
     }
 
     pub fn retry_after(&self) -> Option<Duration> {
-        Some(
-            Duration::from_secs(self.header(header::RETRY_AFTER)?.trim().parse().ok()?)
-                .min(LONGEST_PAUSE),
-        )
+        Some(Duration::from_secs(self.header(header::RETRY_AFTER)?.trim().parse().ok()?).min(LONGEST_PAUSE))
     }
 
     pub fn json<T: DeserializeOwned>(&self) -> Result<T, Error> {
@@ -91,8 +83,7 @@ pub(crate) struct Refusal {
 impl Refusal {
     pub fn into_error(self, operation: Operation) -> Error {
         let parts = [operation.name.to_owned(), first_line(&self.code), first_line(&self.message)];
-        let mut message =
-            parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ");
+        let mut message = parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(": ");
         if self.failure == Failure::Denied {
             message = format!("the permission {} is missing: {message}", operation.permission);
         }
@@ -103,8 +94,7 @@ impl Refusal {
 /// What differs between the clouds' APIs on the way there and back.
 pub(crate) trait Protocol: Sync {
     /// The headers that prove who is calling.
-    fn authorize(&self, request: &Request)
-    -> impl Future<Output = Result<HeaderMap, Error>> + Send;
+    fn authorize(&self, request: &Request) -> impl Future<Output = Result<HeaderMap, Error>> + Send;
 
     /// Drops the cached credentials, so that the next call starts afresh.
     fn forget_credentials(&self);
@@ -137,8 +127,7 @@ impl Transport {
 
     /// Every call that Earmark makes is safe to repeat.
     pub async fn call(&self, protocol: &impl Protocol, request: &Request) -> Result<Reply, Error> {
-        let backoff =
-            ExponentialBuilder::new().with_min_delay(Duration::from_millis(200)).with_jitter();
+        let backoff = ExponentialBuilder::new().with_min_delay(Duration::from_millis(200)).with_jitter();
         let mut pauses = backoff.with_max_times(RETRIES).build();
         let mut renewed = false;
         loop {
@@ -181,8 +170,7 @@ impl Transport {
         let headers = timeout(TIMEOUT, protocol.authorize(request))
             .await
             .map_err(|_| Error::new(Failure::Credentials, "getting credentials timed out"))??;
-        let mut builder =
-            self.client().await?.request(request.method.clone(), &request.url).headers(headers);
+        let mut builder = self.client().await?.request(request.method.clone(), &request.url).headers(headers);
         if let Some((content_type, body)) = &request.body {
             builder = builder.header(header::CONTENT_TYPE, *content_type).body(body.clone());
         }
@@ -219,10 +207,7 @@ async fn exchange(request: RequestBuilder, operation: Operation) -> Result<Reply
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(lost)? {
         if body.len() + chunk.len() > LARGEST_BODY {
-            return Err(Error::new(
-                Failure::Unavailable,
-                format!("{}: the reply is over 16 MiB", operation.name),
-            ));
+            return Err(Error::new(Failure::Unavailable, format!("{}: the reply is over 16 MiB", operation.name)));
         }
         body.extend_from_slice(&chunk);
     }
@@ -234,12 +219,8 @@ pub(crate) fn secret_header(
     name: &'static str,
     value: &str,
 ) -> Result<(header::HeaderName, header::HeaderValue), Error> {
-    let mut value = header::HeaderValue::try_from(value).map_err(|_| {
-        Error::new(
-            Failure::Credentials,
-            "the credentials have a character that no header can carry",
-        )
-    })?;
+    let mut value = header::HeaderValue::try_from(value)
+        .map_err(|_| Error::new(Failure::Credentials, "the credentials have a character that no header can carry"))?;
     value.set_sensitive(true);
     Ok((header::HeaderName::from_static(name), value))
 }

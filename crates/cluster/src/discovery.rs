@@ -46,13 +46,11 @@ impl Discovery {
 
     /// Finds a kind as kubectl does: `Deployment`, `deployments`, `deploy` or `deployments.apps`.
     pub fn named(&self, name: &str) -> Option<&Served> {
-        let (name, group) =
-            name.split_once('.').map_or((name, None), |(name, group)| (name, Some(group)));
+        let (name, group) = name.split_once('.').map_or((name, None), |(name, group)| (name, Some(group)));
         self.served.iter().find(|Served { resource, short_names, .. }| {
             let mut names = [&resource.kind.name, &resource.plural].into_iter().chain(short_names);
             let in_group = |group: &str| {
-                group == resource.kind.group
-                    || group.split_once('.') == Some((&resource.version, &resource.kind.group))
+                group == resource.kind.group || group.split_once('.') == Some((&resource.version, &resource.kind.group))
             };
             group.is_none_or(in_group) && names.any(|known| known.eq_ignore_ascii_case(name))
         })
@@ -100,13 +98,9 @@ impl Api {
         }
         let mut answers = stream::iter(versions)
             .map(|(group, version)| async move {
-                let path = if group.is_empty() {
-                    format!("/api/{version}")
-                } else {
-                    format!("/apis/{group}/{version}")
-                };
-                let answer =
-                    tokio::time::timeout(GROUP_TIMEOUT, self.document::<Resources>(&path)).await;
+                let path =
+                    if group.is_empty() { format!("/api/{version}") } else { format!("/apis/{group}/{version}") };
+                let answer = tokio::time::timeout(GROUP_TIMEOUT, self.document::<Resources>(&path)).await;
                 (group, version, answer.unwrap_or_else(|elapsed| Err(Error::transport(&elapsed))))
             })
             .buffered(8);

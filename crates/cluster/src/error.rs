@@ -36,8 +36,7 @@ impl Error {
         }
         let status: Status = serde_json::from_slice(body).unwrap_or_default();
         let code = status.code.unwrap_or(code);
-        let standard =
-            || http::StatusCode::from_u16(code).ok().and_then(|code| code.canonical_reason());
+        let standard = || http::StatusCode::from_u16(code).ok().and_then(|code| code.canonical_reason());
         let message = status.message.unwrap_or_else(|| standard().unwrap_or("refused").to_owned());
         Self::Status {
             code,
@@ -48,8 +47,7 @@ impl Error {
     }
 
     pub(crate) fn transport(error: &dyn std::error::Error) -> Self {
-        let root =
-            std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
+        let root = std::iter::successors(Some(error), |error| error.source()).last().unwrap_or(error);
         Self::Transport(root.to_string())
     }
 

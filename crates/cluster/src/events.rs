@@ -56,13 +56,7 @@ impl Events {
     }
 
     /// Waits for its turn. An Event is a courtesy, so a failure is only logged.
-    pub async fn publish(
-        &self,
-        involved: &Involved,
-        severity: Severity,
-        reason: &str,
-        message: &str,
-    ) {
+    pub async fn publish(&self, involved: &Involved, severity: Severity, reason: &str, message: &str) {
         self.limit.acquire().await;
         let namespace = if involved.namespace.is_empty() { "default" } else { &involved.namespace };
         let now = jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();

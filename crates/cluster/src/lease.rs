@@ -84,11 +84,7 @@ impl Election {
         let mut work = pin!(work);
         // A process that was frozen may wake for its work before its timers have fired.
         let guarded = std::future::poll_fn(|cx| {
-            if Instant::now() < *term_ends.lock() {
-                work.as_mut().poll(cx).map(Some)
-            } else {
-                Poll::Ready(None)
-            }
+            if Instant::now() < *term_ends.lock() { work.as_mut().poll(cx).map(Some) } else { Poll::Ready(None) }
         });
         tokio::select! {
             biased;
@@ -101,9 +97,7 @@ impl Election {
     pub async fn resign(&mut self) {
         let release = async {
             // A renewal that was cut off may have landed, so what was last seen cannot be trusted.
-            if let Some(mut lease) =
-                self.read().await?.filter(|lease| holder(lease) == self.identity)
-            {
+            if let Some(mut lease) = self.read().await?.filter(|lease| holder(lease) == self.identity) {
                 lease["spec"]["holderIdentity"] = json!("");
                 self.api.replace(&self.path(), &lease).await?;
             }
@@ -133,9 +127,7 @@ impl Election {
     }
 
     async fn take(&mut self) -> Result<bool, Error> {
-        if let Some((lease, _)) =
-            self.seen.clone().filter(|(lease, _)| holder(lease) == self.identity)
-        {
+        if let Some((lease, _)) = self.seen.clone().filter(|(lease, _)| holder(lease) == self.identity) {
             match self.claim(Some(lease)).await {
                 Err(error) if error.is_conflict() || error.is_not_found() => {}
                 renewed => return renewed.map(|()| true),
@@ -149,8 +141,7 @@ impl Election {
             self.seen = Some((lease.clone(), Instant::now()));
         }
         let free = self.seen.as_ref().is_none_or(|(seen, since)| {
-            let duration =
-                seen["spec"]["leaseDurationSeconds"].as_u64().map_or(DURATION, Duration::from_secs);
+            let duration = seen["spec"]["leaseDurationSeconds"].as_u64().map_or(DURATION, Duration::from_secs);
             ["", &self.identity].contains(&holder(seen)) || since.elapsed() >= duration
         });
         if free {
@@ -165,9 +156,9 @@ impl Election {
         // The API server takes exactly six decimal places.
         let now = json!(format!("{:.6}", Timestamp::now()));
         if holder(&lease) != self.identity {
-            let transitions =
-                lease["spec"]["leaseTransitions"].as_u64().map_or(0, |count| count + 1);
-            lease["spec"] = json!({"holderIdentity": self.identity, "acquireTime": now, "leaseTransitions": transitions});
+            let transitions = lease["spec"]["leaseTransitions"].as_u64().map_or(0, |count| count + 1);
+            lease["spec"] =
+                json!({"holderIdentity": self.identity, "acquireTime": now, "leaseTransitions": transitions});
         }
         lease["spec"]["renewTime"] = now;
         lease["spec"]["leaseDurationSeconds"] = json!(DURATION.as_secs());

@@ -18,10 +18,7 @@ impl RateLimit {
     /// Waits for a turn.
     pub async fn acquire(&self) {
         while let Err(not_until) = self.0.check() {
-            tokio::time::sleep(
-                not_until.wait_time_from(governor::clock::Clock::now(self.0.clock())),
-            )
-            .await;
+            tokio::time::sleep(not_until.wait_time_from(governor::clock::Clock::now(self.0.clock()))).await;
         }
     }
 }

@@ -27,8 +27,7 @@ impl Query {
     }
 
     pub(crate) fn url(&self, parameters: &[(&str, &str)]) -> String {
-        let parameters =
-            parameters.iter().copied().chain([("fieldSelector", self.fields.as_str())]);
+        let parameters = parameters.iter().copied().chain([("fieldSelector", self.fields.as_str())]);
         let mut encoded = form_urlencoded::Serializer::new(String::new());
         encoded.extend_pairs(parameters.filter(|(_, value)| !value.is_empty()));
         format!("{}?{}", self.resource.collection(&self.namespace), encoded.finish())
@@ -58,13 +57,7 @@ impl Page {
 
 impl Api {
     pub fn list<'a>(&'a self, query: &'a Query) -> Pages<'a> {
-        Pages {
-            api: self,
-            query,
-            limit: FIRST_PAGE,
-            token: Some(String::new()),
-            resource_version: String::new(),
-        }
+        Pages { api: self, query, limit: FIRST_PAGE, token: Some(String::new()), resource_version: String::new() }
     }
 }
 

@@ -29,12 +29,7 @@ impl Resource {
         }
     }
 
-    pub const fn cluster(
-        group: &'static str,
-        version: &'static str,
-        kind: &'static str,
-        plural: &'static str,
-    ) -> Self {
+    pub const fn cluster(group: &'static str, version: &'static str, kind: &'static str, plural: &'static str) -> Self {
         let mut resource = Self::namespaced(group, version, kind, plural);
         resource.namespaced = false;
         resource
@@ -80,11 +75,7 @@ mod tests {
     fn a_name_stays_in_its_path_segment() {
         let secrets = Resource::namespaced("", "v1", "Secret", "secrets");
         assert_eq!(secrets.object("a/b", "x?y=1"), "/api/v1/namespaces/a%2Fb/secrets/x%3Fy%3D1");
-        let roles =
-            Resource::cluster("rbac.authorization.k8s.io", "v1", "ClusterRole", "clusterroles");
-        assert_eq!(
-            roles.object("a", "system:node"),
-            "/apis/rbac.authorization.k8s.io/v1/clusterroles/system:node"
-        );
+        let roles = Resource::cluster("rbac.authorization.k8s.io", "v1", "ClusterRole", "clusterroles");
+        assert_eq!(roles.object("a", "system:node"), "/apis/rbac.authorization.k8s.io/v1/clusterroles/system:node");
     }
 }

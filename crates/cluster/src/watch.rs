@@ -64,11 +64,7 @@ pub async fn watch(api: &Api, query: &Query, mut sink: impl FnMut(Event<'_>)) ->
         if matches!(error.code(), Some(404 | 410 | 504)) {
             position = None;
         }
-        let delay = if error.is_forbidden() {
-            AFTER_REFUSAL
-        } else {
-            delays.next().unwrap_or(AFTER_REFUSAL)
-        };
+        let delay = if error.is_forbidden() { AFTER_REFUSAL } else { delays.next().unwrap_or(AFTER_REFUSAL) };
         tokio::time::sleep(delay.max(error.retry_after().unwrap_or_default())).await;
     }
 }
@@ -113,9 +109,7 @@ async fn follow(
         ("timeoutSeconds", &seconds.to_string()),
     ]);
     let stream = async {
-        let mut body = api
-            .open(Request::get(url).header(header::ACCEPT, query.form.accept(false)), Vec::new())
-            .await?;
+        let mut body = api.open(Request::get(url).header(header::ACCEPT, query.form.accept(false)), Vec::new()).await?;
         if resuming {
             sink(Event::Resumed);
         }
@@ -141,11 +135,7 @@ async fn follow(
         .map_err(|elapsed| Error::transport(&elapsed))?
 }
 
-fn deliver(
-    line: &[u8],
-    position: &mut String,
-    sink: &mut impl FnMut(Event<'_>),
-) -> Result<(), Error> {
+fn deliver(line: &[u8], position: &mut String, sink: &mut impl FnMut(Event<'_>)) -> Result<(), Error> {
     #[derive(Deserialize)]
     struct Line<'a> {
         r#type: &'a str,

@@ -34,10 +34,6 @@ impl Kind {
 /// `Pod`, or `Deployment.apps`.
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.group.is_empty() {
-            f.write_str(&self.name)
-        } else {
-            write!(f, "{}.{}", self.name, self.group)
-        }
+        if self.group.is_empty() { f.write_str(&self.name) } else { write!(f, "{}.{}", self.name, self.group) }
     }
 }

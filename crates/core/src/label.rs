@@ -34,8 +34,7 @@ impl Key {
             None => text,
         };
         let fault = if name.is_empty() { Some("is empty") } else { fault(name) };
-        fault
-            .map_or_else(|| Ok(Self(text.into())), |fault| Err(Invalid::Name(excerpt(text), fault)))
+        fault.map_or_else(|| Ok(Self(text.into())), |fault| Err(Invalid::Name(excerpt(text), fault)))
     }
 }
 
@@ -45,10 +44,7 @@ pub struct Value(Text);
 
 impl Value {
     pub fn parse(text: &str) -> Result<Self, Invalid> {
-        fault(text).map_or_else(
-            || Ok(Self(text.into())),
-            |fault| Err(Invalid::Value(excerpt(text), fault)),
-        )
+        fault(text).map_or_else(|| Ok(Self(text.into())), |fault| Err(Invalid::Value(excerpt(text), fault)))
     }
 }
 
@@ -90,8 +86,7 @@ pub fn is_dns_subdomain(text: &str) -> bool {
 
 fn fault(text: &str) -> Option<&'static str> {
     let bytes = text.as_bytes();
-    if !bytes.iter().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.'))
-    {
+    if !bytes.iter().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.')) {
         Some("may hold only ASCII letters, digits, '-', '_' and '.'")
     } else if bytes.len() > MAX_NAME {
         Some("is longer than 63 characters")
@@ -117,24 +112,12 @@ mod tests {
     #[test]
     fn keys_follow_the_rule_of_kubernetes() {
         let long_part = format!("{}.io/a", "a".repeat(100));
-        for good in ["a", "A_b.c-9", "ccloud/support-group", "1.2.3/x", &long_part, &"a".repeat(63)]
-        {
+        for good in ["a", "A_b.c-9", "ccloud/support-group", "1.2.3/x", &long_part, &"a".repeat(63)] {
             assert!(Key::parse(good).is_ok(), "{good}");
         }
         let long_prefix = format!("{}/a", "a".repeat(254));
-        for bad in [
-            "",
-            "/a",
-            "a/",
-            "a/b/c",
-            "A.io/x",
-            "a..io/x",
-            "a-.io/x",
-            "-a",
-            "ä",
-            &long_prefix,
-            &"a".repeat(64),
-        ] {
+        for bad in ["", "/a", "a/", "a/b/c", "A.io/x", "a..io/x", "a-.io/x", "-a", "ä", &long_prefix, &"a".repeat(64)]
+        {
             assert!(Key::parse(bad).is_err(), "{bad}");
         }
     }
@@ -143,9 +126,7 @@ mod tests {
     fn a_value_may_be_empty_and_its_error_says_what_is_wrong() {
         assert!(Value::parse("").is_ok());
         let message = |text: &str| Value::parse(text).unwrap_err().to_string();
-        assert!(
-            message("Team A").contains("\"Team A\" is not a valid label value: it may hold only")
-        );
+        assert!(message("Team A").contains("\"Team A\" is not a valid label value: it may hold only"));
         assert!(message("a-").contains("must start and end"));
         assert!(message(&"a".repeat(5000)).len() < 200);
     }

@@ -51,10 +51,7 @@ impl Entry {
 
     /// This entry in the place of `earlier`, with the fields that only `earlier`'s writer knew.
     pub(crate) fn succeeding(&self, earlier: Option<&Self>) -> Self {
-        Self {
-            unknown: earlier.map(|earlier| earlier.unknown.clone()).unwrap_or_default(),
-            ..self.clone()
-        }
+        Self { unknown: earlier.map(|earlier| earlier.unknown.clone()).unwrap_or_default(), ..self.clone() }
     }
 }
 
@@ -145,8 +142,7 @@ fn sorted<'a, S: Serializer>(
     if unknown.is_empty() {
         return serializer.collect_map(known);
     }
-    let mut fields: Vec<_> =
-        known.chain(unknown.iter().map(|(key, value)| (&**key, Field::Unknown(value)))).collect();
+    let mut fields: Vec<_> = known.chain(unknown.iter().map(|(key, value)| (&**key, Field::Unknown(value)))).collect();
     fields.sort_by_key(|(key, _)| *key);
     serializer.collect_map(fields)
 }
@@ -164,9 +160,7 @@ impl Serialize for Entry {
 
 impl Serialize for Wrote {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let section = |entries| {
-            Some(entries).filter(|entries: &&Entries| !entries.is_empty()).map(Field::Entries)
-        };
+        let section = |entries| Some(entries).filter(|entries: &&Entries| !entries.is_empty()).map(Field::Entries);
         let known = [
             ("annotations", section(&self.annotations)),
             ("labels", section(&self.labels)),
@@ -199,15 +193,15 @@ mod tests {
         let mut ledger = Ledger::default();
         assert_eq!(ledger.encode(), None);
         ledger.wrote.labels.insert("team".into(), Entry::new("a", "namespace").ranked(8));
-        let text =
-            r#"{"v":1,"wrote":{"labels":{"team":{"rank":8,"source":"namespace","value":"a"}}}}"#;
+        let text = r#"{"v":1,"wrote":{"labels":{"team":{"rank":8,"source":"namespace","value":"a"}}}}"#;
         assert_eq!(ledger.encode().unwrap(), text);
         assert_eq!(Ledger::parse(Some(text)), Ok(ledger));
     }
 
     #[test]
     fn unknown_fields_survive_at_every_level() {
-        let text = r#"{"at":[1],"v":1,"wrote":{"later":{"a":1},"tags":{"k":{"since":2,"source":"s","value":"v"}}},"z":0}"#;
+        let text =
+            r#"{"at":[1],"v":1,"wrote":{"later":{"a":1},"tags":{"k":{"since":2,"source":"s","value":"v"}}},"z":0}"#;
         assert_eq!(Ledger::parse(Some(text)).unwrap().encode().unwrap(), text);
     }
 
@@ -218,15 +212,7 @@ mod tests {
 
     #[test]
     fn what_does_not_parse_is_empty() {
-        for text in [
-            "",
-            "{",
-            "[]",
-            "null",
-            r#"{"v":"1"}"#,
-            r#"{"v":0,"x":1}"#,
-            r#"{"v":1,"wrote":{"labels":3}}"#,
-        ] {
+        for text in ["", "{", "[]", "null", r#"{"v":"1"}"#, r#"{"v":0,"x":1}"#, r#"{"v":1,"wrote":{"labels":3}}"#] {
             assert!(Ledger::parse(Some(text)).unwrap().is_empty(), "{text}");
         }
     }

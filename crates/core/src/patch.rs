@@ -35,8 +35,7 @@ impl JsonPatch {
                 }
             }
         } else if changes.iter().any(|change| change.to.is_some()) {
-            let additions =
-                changes.iter().filter_map(|change| Some((&change.key, change.to.as_ref()?)));
+            let additions = changes.iter().filter_map(|change| Some((&change.key, change.to.as_ref()?)));
             self.add(path, &additions.collect::<litemap::LiteMap<_, _>>());
         }
     }
@@ -85,8 +84,7 @@ pub fn guarded_merge(resource_version: &str, labels: &[Change], annotations: &[C
     let mut metadata = json!({"resourceVersion": resource_version});
     for (field, changes) in [("labels", labels), ("annotations", annotations)] {
         if !changes.is_empty() {
-            metadata[field] =
-                changes.iter().map(|change| (change.key.as_str(), json!(change.to))).collect();
+            metadata[field] = changes.iter().map(|change| (change.key.as_str(), json!(change.to))).collect();
         }
     }
     json!({"metadata": metadata})

@@ -127,12 +127,7 @@ pub fn plan(current: &Map, recorded: &Entries, wanted: &Map<Want>, policy: &impl
         let foreign = from.is_some() && entry.is_none() && want.claim == Claim::Fill;
         if from != Some(&want.entry.value) {
             let to = Some(want.entry.value.clone());
-            let change = Change {
-                key: key.clone(),
-                from: from.cloned(),
-                to,
-                source: want.entry.source.clone(),
-            };
+            let change = Change { key: key.clone(), from: from.cloned(), to, source: want.entry.source.clone() };
             let refusal = match policy.veto(&change) {
                 _ if foreign => Some(Reason::Foreign),
                 Some(veto) => Some(Reason::Veto(veto)),
@@ -166,12 +161,7 @@ impl Plan {
 impl Change {
     /// The change that takes `key` from one state to another, unless they are the same.
     pub fn between(key: &str, from: Option<&Text>, to: Option<&Text>) -> Option<Self> {
-        (from != to).then(|| Self {
-            key: key.into(),
-            from: from.cloned(),
-            to: to.cloned(),
-            source: Text::default(),
-        })
+        (from != to).then(|| Self { key: key.into(), from: from.cloned(), to: to.cloned(), source: Text::default() })
     }
 }
 

@@ -39,12 +39,7 @@ pub enum Target {
 
 impl Preview {
     pub fn new(kind: &str, namespace: &str, name: &str) -> Self {
-        Self {
-            kind: kind.into(),
-            namespace: namespace.into(),
-            name: name.into(),
-            ..Self::default()
-        }
+        Self { kind: kind.into(), namespace: namespace.into(), name: name.into(), ..Self::default() }
     }
 
     pub fn record(&mut self, target: Target, changes: &[Change]) {

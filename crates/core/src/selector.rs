@@ -57,16 +57,10 @@ impl Selector {
         for value in self.match_labels.values().chain(listed) {
             label::Value::parse(value)?;
         }
-        self.match_expressions.iter().try_for_each(|Requirement { key, operator, values }| {
-            match operator {
-                Operator::In | Operator::NotIn if values.is_empty() => {
-                    Err(Invalid::NoValues(key.clone()))
-                }
-                Operator::Exists | Operator::DoesNotExist if !values.is_empty() => {
-                    Err(Invalid::Values(key.clone()))
-                }
-                _ => Ok(()),
-            }
+        self.match_expressions.iter().try_for_each(|Requirement { key, operator, values }| match operator {
+            Operator::In | Operator::NotIn if values.is_empty() => Err(Invalid::NoValues(key.clone())),
+            Operator::Exists | Operator::DoesNotExist if !values.is_empty() => Err(Invalid::Values(key.clone())),
+            _ => Ok(()),
         })
     }
 
@@ -77,9 +71,7 @@ impl Selector {
     /// Whether everything that the selector says about `key` holds when it has this value, or none.
     pub fn accepts(&self, key: &str, value: Option<&str>) -> bool {
         let holds = |requirement: &Requirement| {
-            let listed = || {
-                value.is_some_and(|value| requirement.values.iter().any(|listed| listed == value))
-            };
+            let listed = || value.is_some_and(|value| requirement.values.iter().any(|listed| listed == value));
             match requirement.operator {
                 Operator::In => listed(),
                 Operator::NotIn => !listed(),
@@ -93,9 +85,7 @@ impl Selector {
 
     /// Every key that the selector mentions.
     pub fn keys(&self) -> impl Iterator<Item = &Text> {
-        self.match_labels
-            .keys()
-            .chain(self.match_expressions.iter().map(|requirement| &requirement.key))
+        self.match_labels.keys().chain(self.match_expressions.iter().map(|requirement| &requirement.key))
     }
 
     /// Forgets what the selector says about other keys.
@@ -120,12 +110,8 @@ mod tests {
     use crate::map;
 
     fn requiring(operator: &str, values: &[&str]) -> Selector {
-        let requirement =
-            serde_json::json!({"key": "team", "operator": operator, "values": values});
-        serde_json::from_value(
-            serde_json::json!({"matchLabels": null, "matchExpressions": [requirement]}),
-        )
-        .unwrap()
+        let requirement = serde_json::json!({"key": "team", "operator": operator, "values": values});
+        serde_json::from_value(serde_json::json!({"matchLabels": null, "matchExpressions": [requirement]})).unwrap()
     }
 
     #[test]
@@ -135,10 +121,7 @@ mod tests {
             (requiring("NotIn", &["a"]), [false, true, true]),
             (requiring("Exists", &[]), [true, true, false]),
             (requiring("DoesNotExist", &[]), [false, false, true]),
-            (
-                Selector { match_labels: map([("team", "a")]), ..Selector::default() },
-                [true, false, false],
-            ),
+            (Selector { match_labels: map([("team", "a")]), ..Selector::default() }, [true, false, false]),
             (Selector::default(), [true; 3]),
         ] {
             let labels = [map([("team", "a")]), map([("team", "b")]), map([("other", "a")])];

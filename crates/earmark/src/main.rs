@@ -23,8 +23,7 @@ fn main() -> ExitCode {
 
 fn run(cli: Cli) -> anyhow::Result<ExitCode> {
     let threads = std::thread::available_parallelism().map_or(1, NonZero::get).min(MOST_THREADS);
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
     let result = runtime.block_on(cli.run());
     // Dropping it would wait for a blocked name lookup or read of stdin.
     runtime.shutdown_background();
@@ -42,6 +41,5 @@ fn fail(error: &anyhow::Error) -> ExitCode {
 
 fn is_closed_pipe(error: &(dyn std::error::Error + 'static)) -> bool {
     let direct = error.downcast_ref::<io::Error>().map(io::Error::kind);
-    direct.or_else(|| error.downcast_ref::<serde_json::Error>()?.io_error_kind())
-        == Some(io::ErrorKind::BrokenPipe)
+    direct.or_else(|| error.downcast_ref::<serde_json::Error>()?.io_error_kind()) == Some(io::ErrorKind::BrokenPipe)
 }

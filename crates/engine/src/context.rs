@@ -50,13 +50,7 @@ impl Context {
     }
 
     /// Sends a merge patch within the write limit, and counts it. A dry run logs it and returns `None`.
-    pub async fn patch(
-        &self,
-        by: Component,
-        path: &str,
-        patch: &Value,
-        reply: Form,
-    ) -> Result<Option<Bytes>, Error> {
+    pub async fn patch(&self, by: Component, path: &str, patch: &Value, reply: Form) -> Result<Option<Bytes>, Error> {
         if self.dry_run {
             if self.is_new(&(path, patch)) {
                 tracing::info!(path, %patch, "dry run: would patch");
@@ -78,13 +72,7 @@ impl Context {
     }
 
     /// Publishes an Event, except in a dry run.
-    pub async fn event(
-        &self,
-        involved: &Involved,
-        severity: Severity,
-        reason: &str,
-        message: &str,
-    ) {
+    pub async fn event(&self, involved: &Involved, severity: Severity, reason: &str, message: &str) {
         if !self.dry_run {
             self.events.publish(involved, severity, reason, message).await;
         }
@@ -101,13 +89,7 @@ impl Context {
     }
 
     /// Like [`Self::report`], with a Warning Event on the object that it concerns.
-    pub async fn warn(
-        &self,
-        by: Component,
-        involved: &Involved,
-        reason: &'static str,
-        message: &str,
-    ) {
+    pub async fn warn(&self, by: Component, involved: &Involved, reason: &'static str, message: &str) {
         self.report(by, reason, &format!("{involved}: {message}"));
         if self.is_new(&(involved, reason, message)) {
             self.event(involved, Severity::Warning, reason, message).await;

@@ -9,8 +9,7 @@ use prometheus_client::{
 
 type Labels<const N: usize> = [(&'static str, &'static str); N];
 
-const ADMISSION_BUCKETS: [f64; 10] =
-    [0.0001, 0.000_25, 0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 0.5, 1.0];
+const ADMISSION_BUCKETS: [f64; 10] = [0.0001, 0.000_25, 0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 0.5, 1.0];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Component {
@@ -81,10 +80,7 @@ impl Default for Metrics {
                 "config_last_reload_successful",
                 "Whether the configuration last read was valid"
             ),
-            reload_time: register!(
-                "config_last_reload_timestamp_seconds",
-                "When a valid configuration was last read"
-            ),
+            reload_time: register!("config_last_reload_timestamp_seconds", "When a valid configuration was last read"),
             registry,
         }
     }
@@ -109,9 +105,7 @@ impl Metrics {
 
     pub fn admission(&self, webhook: Component, outcome: &'static str, duration: Duration) {
         self.admissions.get_or_create(&[("webhook", webhook.name()), ("outcome", outcome)]).inc();
-        self.admission_duration
-            .get_or_create(&[("webhook", webhook.name())])
-            .observe(duration.as_secs_f64());
+        self.admission_duration.get_or_create(&[("webhook", webhook.name())]).observe(duration.as_secs_f64());
     }
 
     pub fn write(&self, by: Component, outcome: &'static str) {
@@ -135,9 +129,7 @@ impl Metrics {
         self.objects.clear();
         for ((kind, group), count) in counts {
             let state = if group.is_empty() { "unowned" } else { "owned" };
-            self.objects
-                .get_or_create(&[("kind", kind), ("group", group), ("state", state.to_owned())])
-                .set(count);
+            self.objects.get_or_create(&[("kind", kind), ("group", group), ("state", state.to_owned())]).set(count);
         }
     }
 }

@@ -92,11 +92,7 @@ impl<K: Clone + Eq + Hash> Queue<K> {
 
     /// Works on keys, `concurrency` at a time, all within this future: dropping it ends the work.
     /// Keys that were being worked on then are taken up again by the next call.
-    pub async fn run<F: Future<Output = Next>>(
-        &self,
-        concurrency: usize,
-        work: impl Fn(K) -> F,
-    ) -> Infallible {
+    pub async fn run<F: Future<Output = Next>>(&self, concurrency: usize, work: impl Fn(K) -> F) -> Infallible {
         self.take_up_abandoned();
         let mut working = FuturesUnordered::new();
         loop {
@@ -120,9 +116,7 @@ impl<K: Clone + Eq + Hash> Queue<K> {
 
     fn take_up_abandoned(&self) {
         let inner = &mut *self.inner.lock();
-        for (key, state) in
-            inner.states.iter_mut().filter(|(_, state)| matches!(state, State::Working { .. }))
-        {
+        for (key, state) in inner.states.iter_mut().filter(|(_, state)| matches!(state, State::Working { .. })) {
             *state = State::Ready;
             inner.ready.push_back(key.clone());
         }
@@ -165,10 +159,7 @@ impl<K: Clone + Eq + Hash> Queue<K> {
             inner.serial += 1;
             let slot = (Instant::now() + delay, inner.serial);
             inner.delayed.insert(slot, key.clone());
-            inner.states.insert(
-                key.clone(),
-                State::Delayed { slot, firm: matches!(next, Next::BackOff(_)) },
-            );
+            inner.states.insert(key.clone(), State::Delayed { slot, firm: matches!(next, Next::BackOff(_)) });
         }
         drop(inner);
         if pushed {

@@ -34,10 +34,8 @@ impl Call {
         if event["verb"] == "watch" && event["stage"] != "ResponseStarted" {
             return None;
         }
-        let text =
-            |pointer| event.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned();
-        let resource =
-            format!("{}/{}", text("/objectRef/resource"), text("/objectRef/subresource"));
+        let text = |pointer| event.pointer(pointer).and_then(Value::as_str).unwrap_or_default().to_owned();
+        let resource = format!("{}/{}", text("/objectRef/resource"), text("/objectRef/subresource"));
         Some(Self {
             user: text("/user/username"),
             verb: text("/verb"),
@@ -64,8 +62,7 @@ pub struct Audit {
 
 impl Audit {
     pub(crate) fn from_now(lab: Lab, log: PathBuf) -> Self {
-        let mut audit =
-            Self { mark: std::fs::metadata(&log).must("find the audit log").len(), lab, log };
+        let mut audit = Self { mark: std::fs::metadata(&log).must("find the audit log").len(), lab, log };
         audit.mark += audit.text().len() as u64;
         audit
     }
@@ -82,11 +79,7 @@ impl Audit {
 
     /// Everybody's requests since the mark.
     pub fn calls(&self) -> Vec<Call> {
-        self.text()
-            .lines()
-            .filter_map(Call::parse)
-            .filter(|call| !call.uri.starts_with(SENTINEL))
-            .collect()
+        self.text().lines().filter_map(Call::parse).filter(|call| !call.uri.starts_with(SENTINEL)).collect()
     }
 
     /// A user's gets and lists, discovery included, but not the watches, which are renewed all the time.
@@ -102,10 +95,7 @@ impl Audit {
     /// The refused writes of everyone but `user`, leaving out the 404s and 409s that controllers meet in normal life.
     pub fn refused_writes_except(&self, user: &str) -> Vec<Call> {
         self.filter(|call| {
-            call.user != user
-                && call.is_write()
-                && call.status >= 400
-                && ![404, 409].contains(&call.status)
+            call.user != user && call.is_write() && call.status >= 400 && ![404, 409].contains(&call.status)
         })
     }
 

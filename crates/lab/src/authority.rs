@@ -1,8 +1,8 @@
 //! The lab's certificate authority, which vouches for its servers and its users.
 
 use rcgen::{
-    BasicConstraints, CertificateParams, CertifiedIssuer, DistinguishedName, DnType,
-    ExtendedKeyUsagePurpose, IsCa, KeyUsagePurpose,
+    BasicConstraints, CertificateParams, CertifiedIssuer, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa,
+    KeyUsagePurpose,
 };
 
 pub(crate) const LOOPBACK: &[&str] = &["127.0.0.1", "localhost"];
@@ -42,17 +42,10 @@ impl Authority {
         self.sign(params, ExtendedKeyUsagePurpose::ClientAuth)
     }
 
-    fn sign(
-        &self,
-        mut params: CertificateParams,
-        purpose: ExtendedKeyUsagePurpose,
-    ) -> Result<KeyPair, rcgen::Error> {
+    fn sign(&self, mut params: CertificateParams, purpose: ExtendedKeyUsagePurpose) -> Result<KeyPair, rcgen::Error> {
         params.extended_key_usages = vec![purpose];
         let key = rcgen::KeyPair::generate()?;
-        Ok(KeyPair {
-            certificate: params.signed_by(&key, &self.0)?.pem(),
-            key: key.serialize_pem(),
-        })
+        Ok(KeyPair { certificate: params.signed_by(&key, &self.0)?.pem(), key: key.serialize_pem() })
     }
 }
 

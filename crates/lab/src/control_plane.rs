@@ -42,12 +42,7 @@ pub(crate) fn etcd(files: &Scratch, client: &Port, peer: &Port) -> Run {
         .args(&format!("--initial-cluster=default=http://{peer}"))
 }
 
-pub(crate) fn api_server(
-    files: &Scratch,
-    authority: &Authority,
-    port: &Port,
-    etcd: &Port,
-) -> anyhow::Result<Run> {
+pub(crate) fn api_server(files: &Scratch, authority: &Authority, port: &Port, etcd: &Port) -> anyhow::Result<Run> {
     let serving = authority.server(LOOPBACK)?;
     let signing = rcgen::KeyPair::generate()?;
     files.write("ca.crt", authority.pem());

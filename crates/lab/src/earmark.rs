@@ -93,10 +93,8 @@ impl EarmarkBuilder {
         let earmark = self.spawn();
         earmark.wait_ready();
         if earmark.webhooks != Webhooks::None {
-            let (url, authority) =
-                (format!("https://{}", earmark.webhook), earmark.lab.authority());
-            let configuration =
-                webhook_configuration(&earmark.name(), &earmark.webhooks, &url, &authority);
+            let (url, authority) = (format!("https://{}", earmark.webhook), earmark.lab.authority());
+            let configuration = webhook_configuration(&earmark.name(), &earmark.webhooks, &url, &authority);
             earmark.lab.create(CONFIGURATIONS, &configuration);
             earmark.wait_called(&earmark.webhooks);
         }
@@ -129,9 +127,7 @@ impl EarmarkBuilder {
             !extra.args.iter().any(|given| given.to_string_lossy().starts_with(&format!("{flag}=")))
         });
         let mut command = user.command(&extra.program, "serve");
-        command.args.extend(
-            flags.into_iter().flat_map(|(flag, value)| [flag.into(), value]).chain(extra.args),
-        );
+        command.args.extend(flags.into_iter().flat_map(|(flag, value)| [flag.into(), value]).chain(extra.args));
         command.env.extend(extra.env);
 
         let log = files.path().join(LOG);
@@ -202,8 +198,7 @@ impl Earmark {
     pub fn post(&self, path: &str, body: &[u8]) -> Reply {
         let agent = http::tls_agent(&self.lab.authority(), None).must("set up TLS");
         let request = Builder::new().method("POST").uri(format!("https://{}{path}", self.webhook));
-        http::send(&agent, request.header("content-type", "application/json"), body)
-            .must(format_args!("POST {path}"))
+        http::send(&agent, request.header("content-type", "application/json"), body).must(format_args!("POST {path}"))
     }
 
     #[track_caller]
@@ -216,24 +211,16 @@ impl Earmark {
     pub fn wait_called(&self, webhooks: &Webhooks) {
         let namespace = webhooks.namespaces().first().map_or("default", String::as_str);
         let probes = [
-            (
-                webhooks.has_owners(),
-                "owners",
-                format!("/api/v1/namespaces/{namespace}/configmaps?dryRun=All"),
-            ),
+            (webhooks.has_owners(), "owners", format!("/api/v1/namespaces/{namespace}/configmaps?dryRun=All")),
             (webhooks.has_nodes(), "nodes", "/api/v1/nodes?dryRun=All".to_owned()),
         ];
         for (_, webhook, path) in probes.into_iter().filter(|(wanted, ..)| *wanted) {
-            let calls =
-                || self.metrics().count("earmark_admissions_total", &[("webhook", webhook)]);
+            let calls = || self.metrics().count("earmark_admissions_total", &[("webhook", webhook)]);
             let before = calls();
-            self.process().wait_until(
-                &format!("the API server calls the {webhook} webhook"),
-                || {
-                    self.lab.request("POST", &path, &json!({"metadata": {"name": "lab-probe"}}));
-                    calls() > before
-                },
-            );
+            self.process().wait_until(&format!("the API server calls the {webhook} webhook"), || {
+                self.lab.request("POST", &path, &json!({"metadata": {"name": "lab-probe"}}));
+                calls() > before
+            });
         }
     }
 
@@ -253,8 +240,7 @@ impl Earmark {
     #[track_caller]
     pub fn restart(&self) {
         self.kill();
-        *lock(&self.process) =
-            Arc::new(Process::spawn(&self.command, Some(&self.files.path().join(LOG))));
+        *lock(&self.process) = Arc::new(Process::spawn(&self.command, Some(&self.files.path().join(LOG))));
         self.wait_ready();
         self.wait_called(&self.webhooks);
     }
@@ -262,11 +248,6 @@ impl Earmark {
 
 impl Drop for Earmark {
     fn drop(&mut self) {
-        let _ = self.lab.try_request(
-            "DELETE",
-            &format!("{CONFIGURATIONS}/{}", self.name()),
-            "application/json",
-            &[],
-        );
+        let _ = self.lab.try_request("DELETE", &format!("{CONFIGURATIONS}/{}", self.name()), "application/json", &[]);
     }
 }

@@ -26,10 +26,7 @@ impl Reply {
     }
 }
 
-#[expect(
-    deprecated,
-    reason = "ring lacks post-quantum key exchange, but is the workspace's one provider"
-)]
+#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but is the workspace's one provider")]
 pub(crate) fn provider() -> Arc<rustls::crypto::CryptoProvider> {
     Arc::new(rustls::crypto::ring::default_provider())
 }
@@ -40,10 +37,7 @@ pub(crate) fn tls_agent(authority: &str, client: Option<&KeyPair>) -> anyhow::Re
         .root_certs(RootCerts::new_with_certs(&[Certificate::from_pem(authority.as_bytes())?]));
     if let Some(KeyPair { certificate, key }) = client {
         let chain = [Certificate::from_pem(certificate.as_bytes())?];
-        tls = tls.client_cert(Some(ClientCert::new_with_certs(
-            &chain,
-            PrivateKey::from_pem(key.as_bytes())?,
-        )));
+        tls = tls.client_cert(Some(ClientCert::new_with_certs(&chain, PrivateKey::from_pem(key.as_bytes())?)));
     }
     Ok(agent(tls.build()))
 }
@@ -63,11 +57,9 @@ fn agent(tls: TlsConfig) -> Agent {
 pub(crate) fn send(agent: &Agent, request: Builder, body: &[u8]) -> anyhow::Result<Reply> {
     let mut response = agent.run(request.body(body)?)?;
     let warnings = response.headers().get_all("warning").iter();
-    let warnings =
-        warnings.map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned()).collect();
+    let warnings = warnings.map(|value| String::from_utf8_lossy(value.as_bytes()).into_owned()).collect();
     let bytes = response.body_mut().with_config().limit(u64::MAX).read_to_vec()?;
-    let body =
-        serde_json::from_slice(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
+    let body = serde_json::from_slice(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into());
     Ok(Reply { status: response.status().as_u16(), body, warnings })
 }
 

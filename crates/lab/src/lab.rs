@@ -69,8 +69,7 @@ impl LabBuilder {
         let (admin, earmark) = (superuser("admin"), superuser("earmark"));
 
         let etcd = control_plane::etcd(&files, &client, &peer).spawn();
-        let command = control_plane::api_server(&files, &authority, &port, &client)
-            .must("make the API server's keys");
+        let command = control_plane::api_server(&files, &authority, &port, &client).must("make the API server's keys");
         let api_server_command = self.api_server_flags.iter().fold(command, Run::arg);
         etcd.wait_until("etcd listens", || std::net::TcpStream::connect(client.address()).is_ok());
         let api_server = Mutex::new(start_api_server(&api_server_command, &admin));
@@ -78,9 +77,7 @@ impl LabBuilder {
         let controller_manager = self.controller_manager.then(|| {
             let user = superuser("system:kube-controller-manager");
             let process = control_plane::controller_manager(user.kubeconfig()).spawn();
-            process.wait_until("controllers run", || {
-                admin.sees("/api/v1/namespaces/default/serviceaccounts/default")
-            });
+            process.wait_until("controllers run", || admin.sees("/api/v1/namespaces/default/serviceaccounts/default"));
             (process, user)
         });
         Lab(Arc::new(Running {
@@ -101,15 +98,12 @@ impl LabBuilder {
 #[track_caller]
 fn start_api_server(command: &Run, admin: &User) -> Process {
     let process = command.spawn();
-    process.wait_until("the API server is ready", || {
-        admin.sees("/readyz") && admin.sees("/api/v1/namespaces/default")
-    });
+    process.wait_until("the API server is ready", || admin.sees("/readyz") && admin.sees("/api/v1/namespaces/default"));
     process
 }
 
 fn user(authority: &Authority, port: &Port, name: &str, group: &str) -> User {
-    let credentials =
-        Credentials::Certificate(authority.client(name, group).must("make a client certificate"));
+    let credentials = Credentials::Certificate(authority.client(name, group).must("make a client certificate"));
     User::new(name, format!("https://{port}"), authority.pem(), credentials)
 }
 
@@ -159,8 +153,7 @@ impl Lab {
     pub fn service_account(&self, namespace: &str, name: &str) -> User {
         let path = format!("/api/v1/namespaces/{namespace}/serviceaccounts/{name}/token");
         let reply = self.create(&path, &json!({"spec": {"expirationSeconds": 86400}}));
-        let token =
-            Credentials::Token(reply["status"]["token"].as_str().unwrap_or_default().to_owned());
+        let token = Credentials::Token(reply["status"]["token"].as_str().unwrap_or_default().to_owned());
         let name = format!("system:serviceaccount:{namespace}:{name}");
         User::new(&name, format!("https://{}", self.0.port), self.authority(), token)
     }

@@ -10,10 +10,7 @@
 //! Everything is synchronous, and whatever goes wrong panics with what a reader of the failed test needs. No process or
 //! file outlives the program that started it, however that program ends.
 
-#![expect(
-    clippy::panic,
-    reason = "this is a test harness: a failure here is the failure of the calling test"
-)]
+#![expect(clippy::panic, reason = "this is a test harness: a failure here is the failure of the calling test")]
 
 mod audit;
 mod authority;

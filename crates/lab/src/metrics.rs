@@ -20,8 +20,7 @@ impl Metrics {
 
     /// The sum of the series called `name` that have all these labels. It is 0 if there is none.
     pub fn sum(&self, name: &str, labels: &[(&str, &str)]) -> f64 {
-        let samples =
-            self.text.lines().filter_map(|line| line.strip_prefix(name)?.rsplit_once(' '));
+        let samples = self.text.lines().filter_map(|line| line.strip_prefix(name)?.rsplit_once(' '));
         samples
             .filter(|(set, _)| set.is_empty() || set.starts_with('{'))
             .filter(|(set, _)| labels.iter().all(|(key, value)| has_label(set, key, value)))
@@ -30,11 +29,7 @@ impl Metrics {
     }
 
     /// [`sum`](Self::sum) as a whole number, which tests can compare exactly.
-    #[expect(
-        clippy::cast_possible_truncation,
-        clippy::cast_sign_loss,
-        reason = "counts are small and not negative"
-    )]
+    #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "counts are small and not negative")]
     pub fn count(&self, name: &str, labels: &[(&str, &str)]) -> u64 {
         self.sum(name, labels) as u64
     }
@@ -50,7 +45,8 @@ mod tests {
 
     #[test]
     fn a_sum_takes_whole_names_and_whole_labels_only() {
-        let text = "# HELP a 9\na{kind=\"x\",state=\"on\"} 1\na{subkind=\"x\"} 2\na_more{kind=\"x\"} 4\na 8\n".to_owned();
+        let text =
+            "# HELP a 9\na{kind=\"x\",state=\"on\"} 1\na{subkind=\"x\"} 2\na_more{kind=\"x\"} 4\na 8\n".to_owned();
         let metrics = Metrics { text };
         assert_eq!(metrics.count("a", &[]), 11);
         assert_eq!(metrics.count("a", &[("kind", "x"), ("state", "on")]), 1);

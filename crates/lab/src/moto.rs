@@ -31,11 +31,7 @@ impl Moto {
         let environment = cache::once("moto-5", |directory| {
             cache::execute(Command::new("python3").args(["-m", "venv"]).arg(directory))?;
             // Most of its modules are never imported, and compiling them all would double the time.
-            cache::execute(Command::new(directory.join("bin/pip")).args([
-                "install",
-                "--no-compile",
-                REQUIREMENT,
-            ]))
+            cache::execute(Command::new(directory.join("bin/pip")).args(["install", "--no-compile", REQUIREMENT]))
         })?;
         Ok(environment.join("bin/python"))
     }
@@ -84,17 +80,13 @@ impl Moto {
     /// Calls EC2 or a JSON service. moto tells them apart by the signature's scope, and checks no more of it.
     #[track_caller]
     pub fn call(&self, service: &str, method: &str, path: &str, body: &str) -> Value {
-        let format =
-            if service == "ec2" { "application/x-www-form-urlencoded" } else { "application/json" };
+        let format = if service == "ec2" { "application/x-www-form-urlencoded" } else { "application/json" };
         let scope = format!("lab/20260101/{REGION}/{service}/aws4_request");
         let request = Builder::new()
             .method(method)
             .uri(format!("{}{path}", self.endpoint()))
             .header("content-type", format)
-            .header(
-                "authorization",
-                format!("AWS4-HMAC-SHA256 Credential={scope}, SignedHeaders=host, Signature=0"),
-            );
+            .header("authorization", format!("AWS4-HMAC-SHA256 Credential={scope}, SignedHeaders=host, Signature=0"));
         let reply = http::plain(request, body.as_bytes()).must("call moto");
         assert!(reply.is_success(), "moto refused {method} {path}: {reply:?}");
         reply.body
@@ -110,6 +102,5 @@ impl Moto {
 /// The text of each XML element of this name. An empty one may be written `<name/>`.
 fn elements(xml: &str, name: &str) -> impl Iterator<Item = String> {
     let tags = xml.split('<').filter_map(|piece| piece.split_once('>'));
-    tags.filter(move |(tag, _)| tag.trim_end_matches(['/', ' ']) == name)
-        .map(|(_, text)| text.trim().to_owned())
+    tags.filter(move |(tag, _)| tag.trim_end_matches(['/', ' ']) == name).map(|(_, text)| text.trim().to_owned())
 }

@@ -16,8 +16,7 @@ use crate::wait::{wait_for, wait_until};
 /// The shell becomes the program, so its pid and exit status are the program's. It leaves a subshell behind, which kills
 /// their process group once our end of the pipe closes: on drop, or when this process dies in any way. As the subshell
 /// keeps the group alive, that signal cannot reach a stranger who was given a recycled pid.
-const SUPERVISOR: &str =
-    r#"exec 3<&0; { read _ <&3; kill -s KILL 0; } >/dev/null 2>&1 & exec "$@" <"$0" 3<&-"#;
+const SUPERVISOR: &str = r#"exec 3<&0; { read _ <&3; kill -s KILL 0; } >/dev/null 2>&1 & exec "$@" <"$0" 3<&-"#;
 
 /// Nothing else of the caller's environment reaches a child: no kubeconfig, proxy or cloud credentials.
 const INHERITED: [&str; 3] = ["PATH", "TMPDIR", "LLVM_PROFILE_FILE"];
@@ -36,11 +35,9 @@ impl Process {
     #[track_caller]
     pub(crate) fn spawn(run: &Run, log: Option<&Path>) -> Self {
         let files = Scratch::create();
-        let [stdout, stderr] = ["stdout", "stderr"]
-            .map(|name| log.map_or_else(|| files.path().join(name), Path::to_owned));
-        let open = |path: &Path| {
-            File::options().create(true).append(true).open(path).must("open a log file")
-        };
+        let [stdout, stderr] =
+            ["stdout", "stderr"].map(|name| log.map_or_else(|| files.path().join(name), Path::to_owned));
+        let open = |path: &Path| File::options().create(true).append(true).open(path).must("open a log file");
         let mut command = Command::new("/bin/sh");
         command
             .args(["-c", SUPERVISOR])
@@ -87,9 +84,7 @@ impl Process {
     /// Waits for it to end by itself.
     #[track_caller]
     pub fn wait(&self) -> ExitStatus {
-        wait_for(&format!("`{}` ends", self.name), || {
-            self.status().ok_or_else(|| tail(&self.stderr))
-        })
+        wait_for(&format!("`{}` ends", self.name), || self.status().ok_or_else(|| tail(&self.stderr)))
     }
 
     /// Waits for a condition, and fails at once if the process ends first.
@@ -97,11 +92,7 @@ impl Process {
     pub fn wait_until(&self, what: &str, mut holds: impl FnMut() -> bool) {
         wait_until(what, || holds() || self.status().is_some());
         if let Some(status) = self.status() {
-            panic!(
-                "`{}` ended ({status}) while waiting until {what}:\n{}",
-                self.name,
-                tail(&self.stderr)
-            );
+            panic!("`{}` ended ({status}) while waiting until {what}:\n{}", self.name, tail(&self.stderr));
         }
     }
 
@@ -131,14 +122,9 @@ impl Process {
     }
 
     fn memory(&self, field: &str) -> u64 {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.pid()))
-            .must("read a process's status");
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.pid())).must("read a process's status");
         let line = status.lines().find_map(|line| line.strip_prefix(field)).unwrap_or_default();
-        1024 * line
-            .trim_end_matches("kB")
-            .trim()
-            .parse::<u64>()
-            .must(format_args!("read {field} of `{}`", self.name))
+        1024 * line.trim_end_matches("kB").trim().parse::<u64>().must(format_args!("read {field} of `{}`", self.name))
     }
 }
 

@@ -34,9 +34,7 @@ impl Proxy {
         let state = Arc::new(Mutex::new(State { mode: Mode::Open, streams: vec![] }));
         let shared = Arc::clone(&state);
         thread::spawn(move || {
-            for client in
-                listener.incoming().flatten().take_while(|_| lock(&shared).mode != Mode::Closed)
-            {
+            for client in listener.incoming().flatten().take_while(|_| lock(&shared).mode != Mode::Closed) {
                 // A client whose connection fails here sees it closed, as it would without a proxy.
                 let _ = connect(client, target, &shared);
             }

@@ -93,8 +93,7 @@ impl Run {
     #[track_caller]
     pub fn json(&self) -> Value {
         let stdout = self.run();
-        serde_json::from_str(&stdout)
-            .must(format_args!("read the output of `{self}` as JSON:\n{stdout}\n"))
+        serde_json::from_str(&stdout).must(format_args!("read the output of `{self}` as JSON:\n{stdout}\n"))
     }
 
     /// Runs it, requires failure, and returns its standard error.

@@ -20,10 +20,7 @@ pub struct Scratch {
 
 impl Scratch {
     pub fn create() -> Self {
-        let directory = tempfile::Builder::new()
-            .prefix("earmark-lab-")
-            .tempdir()
-            .must("create a temporary directory");
+        let directory = tempfile::Builder::new().prefix("earmark-lab-").tempdir().must("create a temporary directory");
         let janitor = Command::new("/bin/sh")
             .args(["-c", JANITOR])
             .arg(directory.path())

@@ -35,12 +35,7 @@ pub struct User {
 }
 
 impl User {
-    pub(crate) fn new(
-        name: &str,
-        url: String,
-        authority: String,
-        credentials: Credentials,
-    ) -> Self {
+    pub(crate) fn new(name: &str, url: String, authority: String, credentials: Credentials) -> Self {
         let encode = |pem: &str| BASE64_STANDARD.encode(pem);
         let (user, pair) = match &credentials {
             Credentials::Token(token) => (json!({"token": token}), None),
@@ -107,16 +102,9 @@ impl User {
     }
 
     /// Any request. It is an error only if no answer came.
-    pub fn try_request(
-        &self,
-        method: &str,
-        path: &str,
-        content_type: &str,
-        body: &[u8],
-    ) -> anyhow::Result<Reply> {
+    pub fn try_request(&self, method: &str, path: &str, content_type: &str, body: &[u8]) -> anyhow::Result<Reply> {
         let mut request = Builder::new().method(method).uri(format!("{}{path}", self.url));
-        request =
-            request.header("content-type", content_type).header("accept", "application/json, */*");
+        request = request.header("content-type", content_type).header("accept", "application/json, */*");
         if let Credentials::Token(token) = &self.credentials {
             request = request.header("authorization", format!("Bearer {token}"));
         }
@@ -132,20 +120,13 @@ impl User {
             _ => JSON,
         };
         let body = if body.is_null() { String::new() } else { body.to_string() };
-        self.try_request(method, path, content_type, body.as_bytes())
-            .must(format_args!("{method} {path}"))
+        self.try_request(method, path, content_type, body.as_bytes()).must(format_args!("{method} {path}"))
     }
 
     #[track_caller]
     fn require(&self, method: &str, path: &str, body: &Value) -> Value {
         let reply = self.request(method, path, body);
-        assert!(
-            reply.is_success(),
-            "{method} {path} as {} got {}: {:#}",
-            self.name,
-            reply.status,
-            reply.body
-        );
+        assert!(reply.is_success(), "{method} {path} as {} got {}: {:#}", self.name, reply.status, reply.body);
         reply.body
     }
 
@@ -158,12 +139,7 @@ impl User {
     #[track_caller]
     pub fn find(&self, path: &str) -> Option<Value> {
         let reply = self.request("GET", path, &Value::Null);
-        assert!(
-            reply.is_success() || reply.status == 404,
-            "GET {path} got {}: {:#}",
-            reply.status,
-            reply.body
-        );
+        assert!(reply.is_success() || reply.status == 404, "GET {path} got {}: {:#}", reply.status, reply.body);
         reply.is_success().then_some(reply.body)
     }
 
@@ -201,13 +177,8 @@ impl User {
     /// Creates a namespace, unless it exists.
     #[track_caller]
     pub fn namespace(&self, name: &str) {
-        let reply =
-            self.request("POST", "/api/v1/namespaces", &json!({"metadata": {"name": name}}));
-        assert!(
-            reply.is_success() || reply.status == 409,
-            "could not create namespace {name}: {:#}",
-            reply.body
-        );
+        let reply = self.request("POST", "/api/v1/namespaces", &json!({"metadata": {"name": name}}));
+        assert!(reply.is_success() || reply.status == 409, "could not create namespace {name}: {:#}", reply.body);
     }
 
     pub(crate) fn sees(&self, path: &str) -> bool {

@@ -32,11 +32,7 @@ pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
 
 /// Polls until `probe` gives `expected`. A failure shows the last value.
 #[track_caller]
-pub fn wait_eq<T: PartialEq<U> + Debug, U: Debug>(
-    what: &str,
-    expected: U,
-    mut probe: impl FnMut() -> T,
-) {
+pub fn wait_eq<T: PartialEq<U> + Debug, U: Debug>(what: &str, expected: U, mut probe: impl FnMut() -> T) {
     wait_for(&format!("{what} is {expected:?}"), || {
         let value = probe();
         if value == expected { Ok(()) } else { Err(value) }
@@ -45,11 +41,7 @@ pub fn wait_eq<T: PartialEq<U> + Debug, U: Debug>(
 
 /// Checks `holds` before, during and after `action`, and returns the result of `action`.
 #[track_caller]
-pub fn stays_true<T: Send>(
-    what: &str,
-    mut holds: impl FnMut() -> bool,
-    action: impl FnOnce() -> T + Send,
-) -> T {
+pub fn stays_true<T: Send>(what: &str, mut holds: impl FnMut() -> bool, action: impl FnOnce() -> T + Send) -> T {
     assert!(holds(), "not true to begin with: {what}");
     thread::scope(|scope| {
         let action = scope.spawn(action);

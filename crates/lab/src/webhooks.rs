@@ -6,8 +6,7 @@ use serde_json::{Value, json};
 /// The namespace that Earmark takes for its own in the lab.
 pub const NAMESPACE: &str = "earmark-system";
 
-pub(crate) const CONFIGURATIONS: &str =
-    "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations";
+pub(crate) const CONFIGURATIONS: &str = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations";
 
 const NOT_EXCLUDED: &str = "!(request.resource.group in ['authentication.k8s.io', 'authorization.k8s.io', \
     'coordination.k8s.io', 'discovery.k8s.io', 'events.k8s.io']) && \

@@ -32,10 +32,7 @@ fn the_audit_log_tells_users_reads_writes_and_refusals_apart() {
     let audit = LAB.audit();
     writer.patch(&format!("{path}/before"), &json!({"data": {"a": "b"}}));
     assert_eq!(writer.find(&format!("{path}/absent")), None);
-    assert_eq!(
-        stranger.request("POST", path, &json!({"metadata": {"name": "refused"}})).status,
-        403
-    );
+    assert_eq!(stranger.request("POST", path, &json!({"metadata": {"name": "refused"}})).status, 403);
 
     assert_eq!(audit.writes("writer").iter().map(|call| &call.verb).collect::<Vec<_>>(), ["patch"]);
     assert_eq!(audit.reads("writer").iter().map(|call| &call.name).collect::<Vec<_>>(), ["absent"]);
@@ -46,17 +43,11 @@ fn the_audit_log_tells_users_reads_writes_and_refusals_apart() {
 fn a_kubelet_is_restricted_and_a_service_account_is_itself() {
     let node = |label: &str| json!({"metadata": {"name": "worker", "labels": {label: ""}}});
     let kubelet = LAB.kubelet("worker");
-    assert_eq!(
-        kubelet.request("POST", "/api/v1/nodes", &node("node-role.kubernetes.io/web")).status,
-        403
-    );
+    assert_eq!(kubelet.request("POST", "/api/v1/nodes", &node("node-role.kubernetes.io/web")).status, 403);
     kubelet.create("/api/v1/nodes", &node("example.com/web"));
 
     let account = LAB.service_account("default", "default");
-    assert_eq!(
-        account.kubectl("auth whoami -o json").json()["status"]["userInfo"]["username"],
-        account.name()
-    );
+    assert_eq!(account.kubectl("auth whoami -o json").json()["status"]["userInfo"]["username"], account.name());
 }
 
 #[test]
@@ -73,12 +64,9 @@ fn a_cut_proxy_lets_nothing_through_until_it_is_restored() {
 
 #[test]
 fn the_api_server_accepts_the_webhook_configuration() {
-    let configuration =
-        webhook_configuration("trial", &Webhooks::Both, "https://127.0.0.1:9443", &LAB.authority());
-    let stored = LAB.create(
-        "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations?dryRun=All",
-        &configuration,
-    );
+    let configuration = webhook_configuration("trial", &Webhooks::Both, "https://127.0.0.1:9443", &LAB.authority());
+    let stored =
+        LAB.create("/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations?dryRun=All", &configuration);
     assert_eq!(stored["webhooks"].as_array().map(Vec::len), Some(2));
 }
 
@@ -98,29 +86,20 @@ fn a_lab_survives_a_restart_of_its_api_server_but_not_a_kill_of_its_owner() {
         lab.restart_api_server();
         lab.get("/api/v1/namespaces/kept");
         let cluster = lab.kubectl("config view -o jsonpath={.clusters[0].cluster.server}").run();
-        println!(
-            "\n{}",
-            json!({"address": cluster.trim_start_matches("https://"), "file": lab.file("file", "")})
-        );
+        println!("\n{}", json!({"address": cluster.trim_start_matches("https://"), "file": lab.file("file", "")}));
         wait_until("this process is killed", || false);
     }
-    let mut victim = Run::new(std::env::current_exe().unwrap())
-        .args("--nocapture but_not_a_kill")
-        .env("VICTIM", "1");
+    let mut victim = Run::new(std::env::current_exe().unwrap()).args("--nocapture but_not_a_kill").env("VICTIM", "1");
     for name in ["HOME", "XDG_CACHE_HOME"] {
         victim = victim.env(name, std::env::var_os(name).unwrap_or_default());
     }
     let victim = victim.spawn();
-    let report =
-        || victim.stdout().lines().find_map(|line| serde_json::from_str::<Value>(line).ok());
+    let report = || victim.stdout().lines().find_map(|line| serde_json::from_str::<Value>(line).ok());
     victim.wait_until("the victim has a lab", || report().is_some());
     let report = report().unwrap();
-    let (address, file) =
-        (report["address"].as_str().unwrap(), Path::new(report["file"].as_str().unwrap()));
+    let (address, file) = (report["address"].as_str().unwrap(), Path::new(report["file"].as_str().unwrap()));
     assert!(TcpStream::connect(address).is_ok() && file.exists());
 
     victim.kill();
-    wait_until("its API server and files are gone", || {
-        TcpStream::connect(address).is_err() && !file.exists()
-    });
+    wait_until("its API server and files are gone", || TcpStream::connect(address).is_err() && !file.exists());
 }

@@ -14,15 +14,11 @@ pub fn handle(call: &Call, state: &mut State) -> Result<Answer, Refusal> {
         state.admit("Tags_OperationResult")?;
         return Ok(match result {
             "fails" => error(400, "OperationNotAllowed", "The disk is being resized."),
-            _ if state.calls["Tags_OperationResult"] % 2 == 1 => {
-                answer(202, &[("retry-after", "0")], &"")
-            }
+            _ if state.calls["Tags_OperationResult"] % 2 == 1 => answer(202, &[("retry-after", "0")], &""),
             _ => answer(200, &[], &json!({})),
         });
     }
-    let id = path
-        .strip_suffix(SUFFIX)
-        .ok_or_else(|| Refusal::Violation("only the tags API gets the token".into()))?;
+    let id = path.strip_suffix(SUFFIX).ok_or_else(|| Refusal::Violation("only the tags API gets the token".into()))?;
     require(
         call.parameter("api-version").is_some_and(|version| version.as_str() >= "2019-10-01"),
         "the version has the tags API",
@@ -43,8 +39,7 @@ pub fn handle(call: &Call, state: &mut State) -> Result<Answer, Refusal> {
         "nothing replaces or deletes all tags",
     )?;
     state.admit(if merge { "Merge" } else { "Delete" })?;
-    let given: Tags =
-        serde_json::from_value(request["properties"]["tags"].clone()).unwrap_or_default();
+    let given: Tags = serde_json::from_value(request["properties"]["tags"].clone()).unwrap_or_default();
     let tags = edited(state.open(id)?.0, given, merge)?;
     state.write(id, tags.clone(), 50)?;
     let location = match state.fault {
@@ -62,19 +57,14 @@ pub fn handle(call: &Call, state: &mut State) -> Result<Answer, Refusal> {
 /// Keys are compared ignoring case, and keep their first spelling.
 fn edited(mut tags: Tags, given: Tags, merge: bool) -> Result<Tags, Refusal> {
     require(!given.is_empty(), "tags are given")?;
-    let distinct: std::collections::HashSet<_> =
-        given.keys().map(|key| key.to_lowercase()).collect();
+    let distinct: std::collections::HashSet<_> = given.keys().map(|key| key.to_lowercase()).collect();
     require(distinct.len() == given.len(), "no two keys differ only in case")?;
     for (key, value) in given {
         let valid = !key.contains(['<', '>', '%', '&', '\\', '?', '/'])
             && key.chars().count() <= 512
             && value.chars().count() <= 256;
         require(valid, "tags are valid")?;
-        let key = tags
-            .keys()
-            .find(|known| known.to_lowercase() == key.to_lowercase())
-            .cloned()
-            .unwrap_or(key);
+        let key = tags.keys().find(|known| known.to_lowercase() == key.to_lowercase()).cloned().unwrap_or(key);
         if merge {
             tags.insert(key, value);
         } else if tags.get(&key) == Some(&value) {
@@ -91,17 +81,11 @@ fn error(status: u16, code: &str, message: &str) -> Answer {
 
 pub fn refuse(refusal: &Refusal, _: &State) -> Answer {
     match refusal {
-        Refusal::Unauthenticated => {
-            error(401, "ExpiredAuthenticationToken", "The access token has expired.")
-        }
-        Refusal::Denied => {
-            error(403, "AuthorizationFailed", "The client does not have authorization.")
-        }
+        Refusal::Unauthenticated => error(401, "ExpiredAuthenticationToken", "The access token has expired."),
+        Refusal::Denied => error(403, "AuthorizationFailed", "The client does not have authorization."),
         Refusal::Throttled => error(429, "SubscriptionRequestsThrottled", "Too many requests."),
         Refusal::NotFound => error(404, "ResourceNotFound", "The resource was not found."),
-        Refusal::TooManyTags => {
-            error(400, "InvalidTagCount", "The maximum number of tags has been reached.")
-        }
+        Refusal::TooManyTags => error(400, "InvalidTagCount", "The maximum number of tags has been reached."),
         Refusal::Violation(rule) => error(400, "InvalidRequestContent", rule),
     }
 }

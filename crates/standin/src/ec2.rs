@@ -80,13 +80,9 @@ fn tag_set(tags: &Tags) -> String {
 }
 
 fn edit(form: &Form, create: bool, state: &mut State) -> Result<String, Refusal> {
-    let (keys, values) =
-        (list(form, |n| format!("Tag.{n}.Key")), list(form, |n| format!("Tag.{n}.Value")));
+    let (keys, values) = (list(form, |n| format!("Tag.{n}.Key")), list(form, |n| format!("Tag.{n}.Value")));
     require(!keys.is_empty(), "tags are given: DeleteTags without any deletes all")?;
-    require(
-        keys.len() == values.len(),
-        "each key has a value: without one it is deleted whatever it holds",
-    )?;
+    require(keys.len() == values.len(), "each key has a value: without one it is deleted whatever it holds")?;
     let id = field(form, "ResourceId.1");
     let (mut tags, _) = state.open(id)?;
     for (key, value) in keys.into_iter().zip(values) {
@@ -119,9 +115,7 @@ pub fn refuse(refusal: &Refusal, _: &State) -> Answer {
         ),
         Refusal::Throttled => (503, "RequestLimitExceeded", "Request limit exceeded."),
         Refusal::NotFound => (400, "InvalidVolume.NotFound", "The volume does not exist."),
-        Refusal::TooManyTags => {
-            (400, "TagLimitExceeded", "The maximum number of tags has been reached.")
-        }
+        Refusal::TooManyTags => (400, "TagLimitExceeded", "The maximum number of tags has been reached."),
         Refusal::Violation(rule) => (400, "InvalidParameterValue", rule.as_str()),
     };
     let body = format!(

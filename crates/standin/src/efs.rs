@@ -14,12 +14,7 @@ pub fn handle(call: &Call, state: &mut State) -> Result<Answer, Refusal> {
     match call.head.method.as_str() {
         "GET" => {
             state.admit("ListTagsForResource")?;
-            let tags = state
-                .read(id)?
-                .tags
-                .iter()
-                .map(|(key, value)| json!({"Key": key, "Value": value}))
-                .collect();
+            let tags = state.read(id)?.tags.iter().map(|(key, value)| json!({"Key": key, "Value": value})).collect();
             let (tags, next) = state.page(tags, call.parameter("NextToken").as_deref())?;
             return Ok(answer(200, &[], &json!({"Tags": tags, "NextToken": next})));
         }
@@ -56,11 +51,7 @@ pub fn handle(call: &Call, state: &mut State) -> Result<Answer, Refusal> {
 pub fn refuse(refusal: &Refusal, _: &State) -> Answer {
     let (status, code, message) = match refusal {
         Refusal::Unauthenticated => (403, "ExpiredTokenException", "The security token is expired"),
-        Refusal::Denied => (
-            403,
-            "AccessDeniedException",
-            "User is not authorized\nx-amz-security-token:secret-token",
-        ),
+        Refusal::Denied => (403, "AccessDeniedException", "User is not authorized\nx-amz-security-token:secret-token"),
         Refusal::Throttled => (429, "ThrottlingException", "Rate exceeded"),
         Refusal::NotFound => (404, "AccessPointNotFound", "The access point does not exist."),
         Refusal::TooManyTags => (400, "BadRequest", "The maximum number of tags has been reached."),

@@ -11,16 +11,10 @@ pub fn handle(call: &Call, state: &mut State) -> Result<Answer, Refusal> {
     let operation = match (call.head.method.as_str(), parts.as_slice()) {
         ("GET", ["projects", _, "zones" | "regions", _, "disks", _]) => "compute.disks.get",
         ("GET", ["projects", _, "zones", _, "instances", _]) => "compute.instances.get",
-        ("POST", ["projects", _, "zones" | "regions", _, "disks", _, "setLabels"]) => {
-            "compute.disks.setLabels"
-        }
-        ("POST", ["projects", _, "zones", _, "instances", _, "setLabels"]) => {
-            "compute.instances.setLabels"
-        }
+        ("POST", ["projects", _, "zones" | "regions", _, "disks", _, "setLabels"]) => "compute.disks.setLabels",
+        ("POST", ["projects", _, "zones", _, "instances", _, "setLabels"]) => "compute.instances.setLabels",
         _ => {
-            return Err(Refusal::Violation(
-                "only get and setLabels are called: roles allow no polling".into(),
-            ));
+            return Err(Refusal::Violation("only get and setLabels are called: roles allow no polling".into()));
         }
     };
     state.admit(operation)?;
@@ -35,23 +29,17 @@ pub fn handle(call: &Call, state: &mut State) -> Result<Answer, Refusal> {
     }
 
     let request = call.json();
-    let labels: Tags = serde_json::from_value(request["labels"].clone())
-        .map_err(|_| Refusal::Violation("labels are a map".into()))?;
+    let labels: Tags =
+        serde_json::from_value(request["labels"].clone()).map_err(|_| Refusal::Violation("labels are a map".into()))?;
     let valid = |text: &str| {
-        text.len() <= 63
-            && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-'))
+        text.len() <= 63 && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_' | b'-'))
     };
-    let is_label = |(key, value): (&String, &String)| {
-        key.starts_with(char::is_alphabetic) && valid(key) && valid(value)
-    };
+    let is_label =
+        |(key, value): (&String, &String)| key.starts_with(char::is_alphabetic) && valid(key) && valid(value);
     require(labels.iter().all(is_label), "labels are valid")?;
     require(request["labelFingerprint"].is_string(), "the fingerprint is given")?;
     if request["labelFingerprint"] != fingerprint(state.open(&id)?.1) {
-        return Ok(error(
-            412,
-            "conditionNotMet",
-            "Labels fingerprint either invalid or resource labels have changed",
-        ));
+        return Ok(error(412, "conditionNotMet", "Labels fingerprint either invalid or resource labels have changed"));
     }
     state.write(&id, labels, 64)?;
     let operation = match state.fault {
@@ -80,9 +68,7 @@ pub fn refuse(refusal: &Refusal, state: &State) -> Answer {
         }
         Refusal::Throttled => answer(429, &[], &""),
         Refusal::NotFound => error(404, "notFound", "The resource was not found"),
-        Refusal::TooManyTags => {
-            error(400, "invalid", "The maximum number of tags has been reached.")
-        }
+        Refusal::TooManyTags => error(400, "invalid", "The maximum number of tags has been reached."),
         Refusal::Violation(rule) => error(400, "invalid", rule),
     }
 }

@@ -35,11 +35,7 @@ pub enum Identity {
 
 impl Identity {
     /// Every cloud's chain ends on loopback, whichever is meant, so that none can reach a real metadata address.
-    pub fn environment(
-        self,
-        address: SocketAddr,
-        directory: &Path,
-    ) -> Vec<(&'static str, OsString)> {
+    pub fn environment(self, address: SocketAddr, directory: &Path) -> Vec<(&'static str, OsString)> {
         let token = || directory.join(WORKLOAD_TOKEN).into();
         let mut variables = vec![
             ("HOME", directory.into()),
@@ -58,18 +54,14 @@ impl Identity {
             },
         ];
         variables.extend(match self {
-            Self::AwsKeys => vec![
-                ("AWS_ACCESS_KEY_ID", ACCESS_KEY.into()),
-                ("AWS_SECRET_ACCESS_KEY", SECRET_KEY.into()),
-            ],
+            Self::AwsKeys => {
+                vec![("AWS_ACCESS_KEY_ID", ACCESS_KEY.into()), ("AWS_SECRET_ACCESS_KEY", SECRET_KEY.into())]
+            }
             Self::AwsWebIdentity => {
                 vec![("AWS_ROLE_ARN", ROLE.into()), ("AWS_WEB_IDENTITY_TOKEN_FILE", token())]
             }
             Self::AwsPodIdentity => vec![
-                (
-                    "AWS_CONTAINER_CREDENTIALS_FULL_URI",
-                    format!("http://{address}/v1/credentials").into(),
-                ),
+                ("AWS_CONTAINER_CREDENTIALS_FULL_URI", format!("http://{address}/v1/credentials").into()),
                 ("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", token()),
             ],
             _ => Vec::new(),
@@ -86,14 +78,8 @@ pub fn sts(call: &Call, state: &mut State) -> Result<Answer, Refusal> {
     state.admit(TOKEN)?;
     let form = call.form();
     let has = |name: &str, value: &str| form.get(name).is_some_and(|given| given == value);
-    require(
-        has("Action", "AssumeRoleWithWebIdentity") && has("RoleArn", ROLE),
-        "the Pod's role is assumed",
-    )?;
-    require(
-        has("WebIdentityToken", &state.workload_token),
-        "the latest workload token is presented",
-    )?;
+    require(has("Action", "AssumeRoleWithWebIdentity") && has("RoleArn", ROLE), "the Pod's role is assumed")?;
+    require(has("WebIdentityToken", &state.workload_token), "the latest workload token is presented")?;
     let (token, expiry) = (state.issue_token(), expiry(state));
     let body = format!(
         "<AssumeRoleWithWebIdentityResponse><AssumeRoleWithWebIdentityResult><Credentials>\
@@ -106,10 +92,7 @@ pub fn sts(call: &Call, state: &mut State) -> Result<Answer, Refusal> {
 
 pub fn pod_identity(call: &Call, state: &mut State) -> Result<Answer, Refusal> {
     state.admit(TOKEN)?;
-    require(
-        call.header("authorization") == state.workload_token,
-        "the latest workload token is presented",
-    )?;
+    require(call.header("authorization") == state.workload_token, "the latest workload token is presented")?;
     let body = json!({"AccessKeyId": SESSION_KEY, "SecretAccessKey": SECRET_KEY, "Token": state.issue_token(), "Expiration": expiry(state)});
     Ok(answer(200, &[], &body))
 }
@@ -134,16 +117,10 @@ pub fn entra(call: &Call, state: &mut State) -> Result<Answer, Refusal> {
         "the Pod's identity is named",
     )?;
     require(has("grant_type", "client_credentials"), "the grant is client_credentials")?;
-    require(
-        has("scope", &format!("{}/.default", state.endpoint)),
-        "the scope is this cloud's Resource Manager",
-    )?;
+    require(has("scope", &format!("{}/.default", state.endpoint)), "the scope is this cloud's Resource Manager")?;
     let federated = has("client_assertion", &state.workload_token)
         && has("client_assertion_type", "urn:ietf:params:oauth:client-assertion-type:jwt-bearer");
-    require(
-        federated || has("client_secret", CLIENT_SECRET),
-        "the latest workload token or the secret is presented",
-    )?;
+    require(federated || has("client_secret", CLIENT_SECRET), "the latest workload token or the secret is presented")?;
     let lifetime = state.token_lifetime;
     let body = json!({"access_token": state.issue_token(), "expires_in": lifetime, "ext_expires_in": lifetime, "token_type": "Bearer"});
     Ok(answer(200, &[], &body))

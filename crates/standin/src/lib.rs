@@ -4,10 +4,7 @@
 //! azure-mgmt-resource, and share no code with the clients. They are stricter than the clouds: a call
 //! that is malformed, badly signed or dangerous is a violation, which fails the test when the stand-in is dropped.
 
-#![expect(
-    clippy::unwrap_used,
-    reason = "this is a test harness: a failure here is the failure of the calling test"
-)]
+#![expect(clippy::unwrap_used, reason = "this is a test harness: a failure here is the failure of the calling test")]
 
 mod azure;
 mod ec2;
@@ -49,8 +46,7 @@ impl StandIn {
     pub fn on(listener: TcpListener, directory: &Path) -> Self {
         let address = listener.local_addr().unwrap();
         let state = Arc::new(Mutex::new(State::new(format!("http://{address}"))));
-        let runtime =
-            server::serve(listener, &directory.join(identity::CERTIFICATE), state.clone());
+        let runtime = server::serve(listener, &directory.join(identity::CERTIFICATE), state.clone());
         let stand_in = Self { state, address, directory: directory.into(), _runtime: runtime };
         stand_in.rotate_workload_token();
         stand_in
@@ -119,8 +115,7 @@ impl StandIn {
     pub fn rotate_workload_token(&self) {
         let mut state = self.state.lock();
         state.workload_token.push('x');
-        std::fs::write(self.directory.join(identity::WORKLOAD_TOKEN), &state.workload_token)
-            .unwrap();
+        std::fs::write(self.directory.join(identity::WORKLOAD_TOKEN), &state.workload_token).unwrap();
     }
 }
 

@@ -40,10 +40,7 @@ impl Call {
     /// The query as RFC 3986 reads it, where `+` is no space.
     pub fn query(&self) -> Vec<(String, String)> {
         let pairs = self.head.uri.query().into_iter().flat_map(|query| query.split('&'));
-        pairs
-            .filter_map(|pair| pair.split_once('='))
-            .map(|(key, value)| (decode(key), decode(value)))
-            .collect()
+        pairs.filter_map(|pair| pair.split_once('=')).map(|(key, value)| (decode(key), decode(value))).collect()
     }
 
     pub fn parameter(&self, name: &str) -> Option<String> {
@@ -66,30 +63,22 @@ pub fn decode(text: &str) -> String {
 }
 
 pub fn answer(status: u16, headers: &[(&str, &str)], body: &impl ToString) -> Answer {
-    let builder = headers
-        .iter()
-        .fold(Response::builder(), |builder, (name, value)| builder.header(*name, *value));
+    let builder = headers.iter().fold(Response::builder(), |builder, (name, value)| builder.header(*name, *value));
     builder.status(status).body(body.to_string()).unwrap()
 }
 
-pub fn serve(
-    listener: std::net::TcpListener,
-    certificate: &Path,
-    state: Arc<Mutex<State>>,
-) -> Runtime {
+pub fn serve(listener: std::net::TcpListener, certificate: &Path, state: Arc<Mutex<State>>) -> Runtime {
     let own = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     std::fs::write(certificate, own.cert.pem()).unwrap();
     let key = PrivateKeyDer::Pkcs8(own.signing_key.serialize_der().into());
-    let config =
-        rustls::ServerConfig::builder_with_provider(earmark_webhook::crypto_provider().into())
-            .with_safe_default_protocol_versions()
-            .unwrap()
-            .with_no_client_auth()
-            .with_single_cert(vec![own.cert.der().clone()], key);
+    let config = rustls::ServerConfig::builder_with_provider(earmark_webhook::crypto_provider().into())
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_no_client_auth()
+        .with_single_cert(vec![own.cert.der().clone()], key);
     let tls = TlsAcceptor::from(Arc::new(config.unwrap()));
 
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
     listener.set_nonblocking(true).unwrap();
     runtime.spawn(async move {
         let listener = TcpListener::from_std(listener).unwrap();
@@ -105,10 +94,7 @@ async fn connection(stream: TcpStream, tls: TlsAcceptor, state: Arc<Mutex<State>
     let mut first = [0];
     stream.peek(&mut first).await.ok()?;
     if first == [TLS_HANDSHAKE] {
-        http1::Builder::new()
-            .serve_connection(TokioIo::new(tls.accept(stream).await.ok()?), service)
-            .await
-            .ok()
+        http1::Builder::new().serve_connection(TokioIo::new(tls.accept(stream).await.ok()?), service).await.ok()
     } else {
         http1::Builder::new().serve_connection(TokioIo::new(stream), service).await.ok()
     }

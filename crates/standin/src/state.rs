@@ -81,13 +81,7 @@ pub struct State {
 
 impl State {
     pub fn new(endpoint: String) -> Self {
-        Self {
-            endpoint,
-            page_size: 1000,
-            token_lifetime: 3600,
-            workload_token: "workload-".into(),
-            ..Self::default()
-        }
+        Self { endpoint, page_size: 1000, token_lifetime: 3600, workload_token: "workload-".into(), ..Self::default() }
     }
 
     /// Counts a call, and decides whether it gets to act.
@@ -95,9 +89,9 @@ impl State {
         *self.calls.entry(operation).or_default() += 1;
         self.fault = self.faults.get_mut(operation).and_then(VecDeque::pop_front);
         match self.fault {
-            Some(
-                Fault::Throttle | Fault::ThrottleAsForbidden | Fault::BadGateway | Fault::Hang,
-            ) => Err(Refusal::Throttled),
+            Some(Fault::Throttle | Fault::ThrottleAsForbidden | Fault::BadGateway | Fault::Hang) => {
+                Err(Refusal::Throttled)
+            }
             _ if self.allowed.get(operation) == Some(&false) => Err(Refusal::Denied),
             _ => Ok(()),
         }
@@ -109,12 +103,8 @@ impl State {
     }
 
     pub fn check_token(&self, token: &str) -> Result<(), Refusal> {
-        let number =
-            token.strip_prefix("secret-token-").and_then(|number| number.parse::<u64>().ok());
-        require(
-            number.is_some_and(|number| number <= self.issued),
-            "a call carries a token that was issued",
-        )?;
+        let number = token.strip_prefix("secret-token-").and_then(|number| number.parse::<u64>().ok());
+        require(number.is_some_and(|number| number <= self.issued), "a call carries a token that was issued")?;
         if number <= Some(self.revoked) { Err(Refusal::Unauthenticated) } else { Ok(()) }
     }
 
@@ -150,23 +140,16 @@ impl State {
         }
         match self.fault {
             Some(Fault::FailLate | Fault::FailedOperation) => {}
-            Some(Fault::Late) => {
-                self.resources.get_mut(&id.to_lowercase()).unwrap().late = Some((tags, 2))
-            }
+            Some(Fault::Late) => self.resources.get_mut(&id.to_lowercase()).unwrap().late = Some((tags, 2)),
             _ => self.store(id, tags),
         }
         Ok(())
     }
 
     /// One page of `items`, and the token of the next. Tokens have characters that need escaping.
-    pub fn page<T>(
-        &self,
-        items: Vec<T>,
-        token: Option<&str>,
-    ) -> Result<(Vec<T>, Option<String>), Refusal> {
+    pub fn page<T>(&self, items: Vec<T>, token: Option<&str>) -> Result<(Vec<T>, Option<String>), Refusal> {
         let start = token.map_or(Some(0), |token| token.strip_prefix("a+b/=")?.parse().ok());
-        let start =
-            start.ok_or_else(|| Refusal::Violation("a page token comes back unchanged".into()))?;
+        let start = start.ok_or_else(|| Refusal::Violation("a page token comes back unchanged".into()))?;
         let end = start + self.page_size;
         let next = (end < items.len()).then(|| format!("a+b/={end}"));
         Ok((items.into_iter().take(end).skip(start).collect(), next))

@@ -39,24 +39,14 @@ impl Route {
 }
 
 /// Answers reviews until `stop` completes, and then drains.
-pub async fn serve_reviews(
-    socket: TcpListener,
-    tls: &Tls,
-    routes: Vec<Route>,
-    stop: impl Future<Output = ()>,
-) {
+pub async fn serve_reviews(socket: TcpListener, tls: &Tls, routes: Vec<Route>, stop: impl Future<Output = ()>) {
     Listener::serve(socket, Some(tls.acceptor()), Webhooks(routes), stop).await;
 }
 
 struct Webhooks(Vec<Route>);
 
 impl Site for Webhooks {
-    async fn respond(
-        &self,
-        request: http::Request<Incoming>,
-        peer: &Peer,
-        began: Instant,
-    ) -> Response {
+    async fn respond(&self, request: http::Request<Incoming>, peer: &Peer, began: Instant) -> Response {
         let Some(route) = self.0.iter().find(|route| route.path == request.uri().path()) else {
             return plain(StatusCode::NOT_FOUND, "there is no webhook at this path\n");
         };
@@ -65,9 +55,7 @@ impl Site for Webhooks {
         }
         let mut body = request.into_body();
         let (outcome, response) = match route.review(&mut body, peer, began).await {
-            Ok((outcome, answer)) => {
-                (outcome, response(StatusCode::OK, "application/json", answer))
-            }
+            Ok((outcome, answer)) => (outcome, response(StatusCode::OK, "application/json", answer)),
             Err(refusal) => {
                 tracing::debug!(path = route.path, %refusal, "refused a request");
                 if matches!(refusal, Refusal::TooLarge | Refusal::Overloaded) {
@@ -86,30 +74,18 @@ type Answered = Result<(Outcome, Vec<u8>), Refusal>;
 
 /// A [`Handler`] from bytes to bytes, so that routes need not know its type of object.
 trait Answer: Send + Sync {
-    fn answer<'a>(
-        &'a self,
-        body: &'a [u8],
-        began: Instant,
-    ) -> Pin<Box<dyn Future<Output = Answered> + Send + 'a>>;
+    fn answer<'a>(&'a self, body: &'a [u8], began: Instant) -> Pin<Box<dyn Future<Output = Answered> + Send + 'a>>;
 }
 
 impl<H: Handler> Answer for Option<Arc<H>> {
-    fn answer<'a>(
-        &'a self,
-        body: &'a [u8],
-        began: Instant,
-    ) -> Pin<Box<dyn Future<Output = Answered> + Send + 'a>> {
+    fn answer<'a>(&'a self, body: &'a [u8], began: Instant) -> Pin<Box<dyn Future<Output = Answered> + Send + 'a>> {
         let request = review::decode::<H::Object<'a>>(body);
         Box::pin(async move {
             let request = request.map_err(Refusal::Malformed)?;
             let verdict = match self {
                 // A handler that answers at once never has the timer armed.
                 Some(handler) => {
-                    timeout_at(
-                        began + limit::DEADLINE,
-                        handler.review(&request, began + limit::HANDLER_DEADLINE),
-                    )
-                    .await
+                    timeout_at(began + limit::DEADLINE, handler.review(&request, began + limit::HANDLER_DEADLINE)).await
                 }
                 None => Ok(Verdict::default()),
             };

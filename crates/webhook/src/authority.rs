@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
 use rcgen::{
-    BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair,
-    KeyUsagePurpose, date_time_ymd,
+    BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair, KeyUsagePurpose,
+    date_time_ymd,
 };
 
 use crate::{CertificateError, Pair};
@@ -25,9 +25,7 @@ pub struct Authority {
 impl Authority {
     pub fn generate(now: Timestamp) -> Result<Self, CertificateError> {
         let mut params = valid(CertificateParams::default(), now - BACKDATED, now + LIFETIME);
-        params
-            .distinguished_name
-            .push(DnType::CommonName, format!("earmark-ca@{}", now.as_second()));
+        params.distinguished_name.push(DnType::CommonName, format!("earmark-ca@{}", now.as_second()));
         params.is_ca = IsCa::Ca(BasicConstraints::Constrained(0));
         params.key_usages = vec![KeyUsagePurpose::KeyCertSign];
         let key = KeyPair::generate()?;
@@ -70,21 +68,13 @@ impl Authority {
         params.use_authority_key_identifier_extension = true;
         let issuer = Issuer::from_ca_cert_pem(&self.certificate, KeyPair::from_pem(&self.key)?)?;
         let key = KeyPair::generate()?;
-        Pair::from_pem(
-            params.signed_by(&key, &issuer)?.pem().as_bytes(),
-            key.serialize_pem().as_bytes(),
-        )
+        Pair::from_pem(params.signed_by(&key, &issuer)?.pem().as_bytes(), key.serialize_pem().as_bytes())
     }
 }
 
-fn valid(
-    mut params: CertificateParams,
-    starts: Timestamp,
-    expires: Timestamp,
-) -> CertificateParams {
-    let time = |time: Timestamp| {
-        date_time_ymd(1970, 1, 1) + Duration::from_secs(time.as_second().try_into().unwrap_or(0))
-    };
+fn valid(mut params: CertificateParams, starts: Timestamp, expires: Timestamp) -> CertificateParams {
+    let time =
+        |time: Timestamp| date_time_ymd(1970, 1, 1) + Duration::from_secs(time.as_second().try_into().unwrap_or(0));
     (params.not_before, params.not_after) = (time(starts), time(expires));
     params
 }

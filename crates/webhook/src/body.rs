@@ -19,8 +19,7 @@ pub(crate) async fn receive<'a>(
     peer: &'a Peer,
     began: Instant,
 ) -> Result<(Bytes, Room<'a>), Refusal> {
-    let declared =
-        body.size_hint().exact().map(|length| usize::try_from(length).unwrap_or(usize::MAX));
+    let declared = body.size_hint().exact().map(|length| usize::try_from(length).unwrap_or(usize::MAX));
     // The API server always declares a length. A body that does not is taken to be as large as it may become.
     let most = declared.unwrap_or(limit::BODY_BYTES);
     if most > limit::BODY_BYTES {
@@ -33,9 +32,7 @@ pub(crate) async fn receive<'a>(
             None => sleep(ROOM_RETRY).await,
         }
     };
-    let bytes = timeout_at(began + limit::PATIENCE, collect(body, declared))
-        .await
-        .map_err(|_| Refusal::TooSlow)??;
+    let bytes = timeout_at(began + limit::PATIENCE, collect(body, declared)).await.map_err(|_| Refusal::TooSlow)??;
     room.filled();
     Ok((bytes, room))
 }
@@ -63,8 +60,5 @@ async fn collect(body: &mut Incoming, declared: Option<usize>) -> Result<Bytes, 
 /// Reads past the rest of a refused body. Closing on a caller that is still sending would reset the connection
 /// before it has read the refusal.
 pub(crate) fn discard(mut body: Incoming) {
-    tokio::spawn(timeout(
-        limit::PATIENCE,
-        async move { while let Some(Ok(_)) = body.frame().await {} },
-    ));
+    tokio::spawn(timeout(limit::PATIENCE, async move { while let Some(Ok(_)) = body.frame().await {} }));
 }

@@ -32,14 +32,11 @@ impl CertificateDirectory {
     pub fn find(directories: &[PathBuf]) -> Result<Self, DirectoryError> {
         directories
             .iter()
-            .flat_map(|directory| {
-                NAMES.map(|(certificate, key)| (directory.join(certificate), directory.join(key)))
-            })
+            .flat_map(|directory| NAMES.map(|(certificate, key)| (directory.join(certificate), directory.join(key))))
             .find(|(certificate, _)| certificate.try_exists().unwrap_or(true))
             .map(|(certificate, key)| Self { certificate, key, presented: None })
             .ok_or_else(|| {
-                let names: Vec<_> =
-                    directories.iter().map(|directory| directory.display().to_string()).collect();
+                let names: Vec<_> = directories.iter().map(|directory| directory.display().to_string()).collect();
                 DirectoryError::Missing(names.join(" or "))
             })
     }
@@ -50,11 +47,8 @@ impl CertificateDirectory {
         if self.presented.as_ref() == Some(&files) {
             return Ok(false);
         }
-        let invalid = |cause| DirectoryError::Invalid {
-            certificate: self.certificate.clone(),
-            key: self.key.clone(),
-            cause,
-        };
+        let invalid =
+            |cause| DirectoryError::Invalid { certificate: self.certificate.clone(), key: self.key.clone(), cause };
         let pair = Pair::from_pem(&files.0, &files.1).map_err(invalid)?;
         // At start-up an expired pair is taken all the same: the reconcilers work without it, and its renewal is picked up.
         if self.presented.is_some() && pair.expires < Timestamp::now() {

@@ -32,11 +32,7 @@ const HTTP2_WINDOW: u32 = 64 << 10;
 
 pub(crate) type Response = http::Response<Full<Bytes>>;
 
-pub(crate) fn response(
-    status: StatusCode,
-    content_type: &'static str,
-    body: impl Into<Bytes>,
-) -> Response {
+pub(crate) fn response(status: StatusCode, content_type: &'static str, body: impl Into<Bytes>) -> Response {
     let mut response = Response::new(Full::new(body.into()));
     *response.status_mut() = status;
     response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(content_type));
@@ -67,12 +63,7 @@ pub(crate) struct Listener<S> {
 
 impl<S: Site> Listener<S> {
     /// Serves `site` until `stop` completes and the connections have drained.
-    pub(crate) async fn serve(
-        socket: TcpListener,
-        tls: Option<TlsAcceptor>,
-        site: S,
-        stop: impl Future<Output = ()>,
-    ) {
+    pub(crate) async fn serve(socket: TcpListener, tls: Option<TlsAcceptor>, site: S, stop: impl Future<Output = ()>) {
         let this = Arc::new(Self {
             site,
             tls,

@@ -46,12 +46,7 @@ pub(crate) struct Peers {
 impl Peers {
     /// Starts a connection's task, closing another if that makes too many.
     pub(crate) fn admit(self: &Arc<Self>, spawn: impl FnOnce(Arc<Peer>) -> AbortHandle) {
-        let state = State {
-            phase: Phase::Opening,
-            since: Instant::now(),
-            own_bytes: 0,
-            borrowing_since: Vec::new(),
-        };
+        let state = State { phase: Phase::Opening, since: Instant::now(), own_bytes: 0, borrowing_since: Vec::new() };
         let peer = Arc::new(Peer { state: Mutex::new(state), peers: self.clone() });
         let task = spawn(peer.clone());
         let count = {
@@ -71,10 +66,7 @@ impl Peers {
 
     fn close_earliest(&self, time: impl Fn(&State) -> Option<Instant>) {
         let mut open = self.open.lock();
-        let times = open
-            .iter()
-            .enumerate()
-            .filter_map(|(at, (peer, _))| Some((time(&peer.state.lock())?, at)));
+        let times = open.iter().enumerate().filter_map(|(at, (peer, _))| Some((time(&peer.state.lock())?, at)));
         if let Some((_, at)) = times.min() {
             open.swap_remove(at).1.abort();
         }
@@ -124,12 +116,7 @@ impl Peer {
         }
         drop((state, shared));
         self.peers.close_earliest(|state| {
-            state
-                .borrowing_since
-                .iter()
-                .copied()
-                .min()
-                .filter(|since| *since < began && since.elapsed() > limit::STALL)
+            state.borrowing_since.iter().copied().min().filter(|since| *since < began && since.elapsed() > limit::STALL)
         });
         None
     }
@@ -176,11 +163,7 @@ pub(crate) struct Clocked<S> {
 }
 
 impl<S: AsyncRead + Unpin> AsyncRead for Clocked<S> {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context<'_>,
-        buf: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
+    fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buf: &mut ReadBuf<'_>) -> Poll<io::Result<()>> {
         let result = Pin::new(&mut self.stream).poll_read(cx, buf);
         if let (Poll::Ready(_), Some(peer)) = (&result, &self.peer) {
             let mut state = peer.state.lock();
@@ -193,11 +176,7 @@ impl<S: AsyncRead + Unpin> AsyncRead for Clocked<S> {
 }
 
 impl<S: AsyncWrite + Unpin> AsyncWrite for Clocked<S> {
-    fn poll_write(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context<'_>,
-        buf: &[u8],
-    ) -> Poll<io::Result<usize>> {
+    fn poll_write(mut self: Pin<&mut Self>, cx: &mut Context<'_>, buf: &[u8]) -> Poll<io::Result<usize>> {
         Pin::new(&mut self.stream).poll_write(cx, buf)
     }
 

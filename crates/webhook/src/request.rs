@@ -63,9 +63,7 @@ struct User<'a> {
 
 impl<'a, Object> Request<'a, Object> {
     pub(crate) fn without_objects<Other>(self) -> Request<'a, Other> {
-        let Self {
-            uid, kind, sub_resource, namespace, name, operation, user_info, options, ..
-        } = self;
+        let Self { uid, kind, sub_resource, namespace, name, operation, user_info, options, .. } = self;
         Request {
             uid,
             kind,
@@ -100,8 +98,7 @@ impl<'a, Object> Request<'a, Object> {
             field_manager: Cow<'a, str>,
         }
 
-        let options =
-            self.options.and_then(|options| serde_json::from_str::<Options>(options.get()).ok());
+        let options = self.options.and_then(|options| serde_json::from_str::<Options>(options.get()).ok());
         options.unwrap_or_default().field_manager
     }
 }

@@ -20,9 +20,7 @@ struct Review<'a, Object> {
 }
 
 /// The request in the body of a review, or what is wrong with that body.
-pub(crate) fn decode<'a, Object: Deserialize<'a>>(
-    body: &'a [u8],
-) -> Result<Request<'a, Object>, String> {
+pub(crate) fn decode<'a, Object: Deserialize<'a>>(body: &'a [u8]) -> Result<Request<'a, Object>, String> {
     // Checking the encoding once is cheaper than having the parser check each string.
     let text = std::str::from_utf8(body).map_err(|error| error.to_string())?;
     if nests_too_deeply(body) {
@@ -46,8 +44,7 @@ fn parse<'a, Object: Deserialize<'a>>(text: &'a str) -> Result<Request<'a, Objec
 
 fn nests_too_deeply(json: &[u8]) -> bool {
     // Almost no body has enough brackets to matter, and counting them is far cheaper than following strings.
-    if json.len() <= limit::NESTING
-        || json.iter().filter(|byte| matches!(byte, b'[' | b'{')).count() <= limit::NESTING
+    if json.len() <= limit::NESTING || json.iter().filter(|byte| matches!(byte, b'[' | b'{')).count() <= limit::NESTING
     {
         return false;
     }
@@ -70,7 +67,9 @@ fn nests_too_deeply(json: &[u8]) -> bool {
 pub(crate) fn encode(uid: &str, verdict: &Verdict) -> Vec<u8> {
     let patch_len = verdict.patch.as_ref().map_or(0, Vec::len);
     let mut json = Vec::with_capacity(160 + uid.len() + patch_len * 4 / 3);
-    json.extend_from_slice(br#"{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{"allowed":true,"uid":"#);
+    json.extend_from_slice(
+        br#"{"apiVersion":"admission.k8s.io/v1","kind":"AdmissionReview","response":{"allowed":true,"uid":"#,
+    );
     // Strings always serialise, and a vector takes every write.
     _ = serde_json::to_writer(&mut json, uid);
     if let Some(patch) = &verdict.patch {
@@ -116,10 +115,7 @@ mod tests {
                "userInfo":{"username":"system:node:a","groups":["system:nodes"]}"#,
         );
         let request = decode(body.as_bytes()).unwrap();
-        assert_eq!(
-            (request.operation, &*request.name, &*request.namespace),
-            (Operation::Update, "a-b", "")
-        );
+        assert_eq!((request.operation, &*request.name, &*request.namespace), (Operation::Update, "a-b", ""));
         assert_eq!(request.object.unwrap().get(), r#"{"x": 1}"#);
         assert!(request.old_object.is_none());
         assert_eq!(request.field_manager(), "helm");
@@ -141,25 +137,21 @@ mod tests {
 
     #[test]
     fn brackets_in_strings_and_long_lists_are_not_nesting() {
-        for object in
-            [format!(r#""\"{}""#, "[".repeat(20_000)), format!("[{}{{}}]", "{},".repeat(20_000))]
-        {
+        for object in [format!(r#""\"{}""#, "[".repeat(20_000)), format!("[{}{{}}]", "{},".repeat(20_000))] {
             assert!(decode(with_object(&object).as_bytes()).is_ok());
         }
     }
 
     #[test]
     fn a_refusal_does_not_quote_the_body() {
-        let problem =
-            decode(review(r#""operation":"CREATE","userInfo":"hunter2""#).as_bytes()).unwrap_err();
+        let problem = decode(review(r#""operation":"CREATE","userInfo":"hunter2""#).as_bytes()).unwrap_err();
         assert!(problem.starts_with("a missing or mistyped field at line 1"), "{problem}");
     }
 
     #[test]
     fn an_answer_carries_a_patch_of_any_length_and_escapes_its_text() {
         for patch in ["[]", "[1]", "[12]"] {
-            let verdict =
-                Verdict { patch: Some(patch.into()), warnings: vec!["say \"hi\"".into()] };
+            let verdict = Verdict { patch: Some(patch.into()), warnings: vec!["say \"hi\"".into()] };
             let answer: Value = serde_json::from_slice(&encode("u\"", &verdict)).unwrap();
             let expected = json!({
                 "allowed": true, "uid": "u\"", "patchType": "JSONPatch", "patch": STANDARD.encode(patch), "warnings": ["say \"hi\""],

@@ -38,11 +38,9 @@ pub struct Pair {
 
 impl Pair {
     pub fn from_pem(certificate: &[u8], key: &[u8]) -> Result<Self, CertificateError> {
-        let chain: Result<Vec<_>, pem::Error> =
-            CertificateDer::pem_slice_iter(certificate).collect();
+        let chain: Result<Vec<_>, pem::Error> = CertificateDer::pem_slice_iter(certificate).collect();
         let chain = chain.map_err(|_| CertificateError::Certificate)?;
-        let (starts, expires) =
-            chain.first().and_then(|leaf| validity(leaf)).ok_or(CertificateError::Certificate)?;
+        let (starts, expires) = chain.first().and_then(|leaf| validity(leaf)).ok_or(CertificateError::Certificate)?;
         // The parser's errors can quote a line of the key.
         let key = PrivateKeyDer::from_pem_slice(key).map_err(|_| CertificateError::Key)?;
         match CertifiedKey::from_der(chain, key, &crypto_provider()) {
@@ -56,9 +54,7 @@ impl Pair {
 fn validity(der: &[u8]) -> Option<(Timestamp, Timestamp)> {
     let (_, certificate) = x509_parser::parse_x509_certificate(der).ok()?;
     // RFC 5280 writes "never expires" as the last second of 9999, which is just outside a Timestamp's range.
-    let time = |time: x509_parser::time::ASN1Time| {
-        Timestamp::from_second(time.timestamp()).unwrap_or(Timestamp::MAX)
-    };
+    let time = |time: x509_parser::time::ASN1Time| Timestamp::from_second(time.timestamp()).unwrap_or(Timestamp::MAX);
     Some((time(certificate.validity().not_before), time(certificate.validity().not_after)))
 }
 
@@ -108,10 +104,7 @@ impl Tls {
 }
 
 /// The cryptography behind every TLS connection that Earmark accepts or makes.
-#[expect(
-    deprecated,
-    reason = "ring has no post-quantum key exchange, but builds with a C compiler alone"
-)]
+#[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds with a C compiler alone")]
 pub fn crypto_provider() -> CryptoProvider {
     rustls::crypto::ring::default_provider()
 }

@@ -38,15 +38,13 @@ impl Release<'_> {
     /// Stores a revision whose Secret holds 100 KiB.
     pub fn store(&self, revision: u32, team: &str) {
         let mut random = fastrand::Rng::with_seed(1);
-        let manifest: String =
-            std::iter::repeat_with(|| random.alphanumeric()).take(100 << 10).collect();
-        let release = json!({"name": self.name, "config": {"global": {"greenhouse": {"ownedBy": team}}}, "manifest": manifest});
+        let manifest: String = std::iter::repeat_with(|| random.alphanumeric()).take(100 << 10).collect();
+        let release =
+            json!({"name": self.name, "config": {"global": {"greenhouse": {"ownedBy": team}}}, "manifest": manifest});
         let mut packed = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
         // Writing to memory cannot fail.
-        let packed = packed
-            .write_all(release.to_string().as_bytes())
-            .and_then(|()| packed.finish())
-            .unwrap_or_default();
+        let packed =
+            packed.write_all(release.to_string().as_bytes()).and_then(|()| packed.finish()).unwrap_or_default();
         let secret = json!({
             "metadata": {"name": format!("sh.helm.release.v1.{}.v{revision}", self.name)},
             "type": "helm.sh/release.v1",
@@ -62,11 +60,7 @@ impl Release<'_> {
         }
         for number in 0..4 {
             let metadata = self.metadata(&format!("{name}-{number}"));
-            self.create(
-                "api/v1",
-                "configmaps",
-                &json!({"metadata": metadata, "data": {"settings": "x".repeat(1024)}}),
-            );
+            self.create("api/v1", "configmaps", &json!({"metadata": metadata, "data": {"settings": "x".repeat(1024)}}));
             self.create("api/v1", "serviceaccounts", &json!({"metadata": metadata}));
         }
     }
@@ -76,22 +70,17 @@ impl Release<'_> {
         let labels = json!({"app.kubernetes.io/name": name, "app.kubernetes.io/instance": self.name, "pod-template-hash": "5d8f7c9b6d"});
         let requests = json!({"requests": {"cpu": "100m", "memory": "128Mi"}});
         let pod = json!({"containers": [{"name": "main", "image": "example.com/main:1.2.3", "resources": requests}]});
-        let spec = json!({"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}});
+        let spec =
+            json!({"selector": {"matchLabels": labels}, "template": {"metadata": {"labels": labels}, "spec": pod}});
         let child_of = |owner: &Value| {
             let (name, uid) = (&owner["metadata"]["name"], &owner["metadata"]["uid"]);
             let reference = json!({"apiVersion": "apps/v1", "kind": owner["kind"], "name": name, "uid": uid, "controller": true, "blockOwnerDeletion": true});
             json!({"generateName": format!("{}-", name.as_str().unwrap_or_default()), "labels": labels, "ownerReferences": [reference]})
         };
-        let deployment = self.create(
-            "apis/apps/v1",
-            "deployments",
-            &json!({"metadata": self.metadata(name), "spec": spec}),
-        );
-        let replica_set = self.create(
-            "apis/apps/v1",
-            "replicasets",
-            &json!({"metadata": child_of(&deployment), "spec": spec}),
-        );
+        let deployment =
+            self.create("apis/apps/v1", "deployments", &json!({"metadata": self.metadata(name), "spec": spec}));
+        let replica_set =
+            self.create("apis/apps/v1", "replicasets", &json!({"metadata": child_of(&deployment), "spec": spec}));
         json!({"apiVersion": "v1", "kind": "Pod", "metadata": child_of(&replica_set), "spec": pod})
     }
 
@@ -119,8 +108,7 @@ pub fn sample_pod(lab: &Lab, namespace: &str) -> Value {
     let mut pod = release.add_workload("storefront-web");
     let variables: Vec<_> = (0..8).map(|at| json!({"name": format!("SETTING_NUMBER_{at}"), "value": format!("https://service-{at}.example.com:8443/v1")})).collect();
     let probe = json!({"httpGet": {"path": "/healthz", "port": 8080}});
-    pod["metadata"]["annotations"] =
-        json!({"prometheus.io/scrape": "true", "prometheus.io/port": "8080"});
+    pod["metadata"]["annotations"] = json!({"prometheus.io/scrape": "true", "prometheus.io/port": "8080"});
     let container = &mut pod["spec"]["containers"][0];
     (container["env"], container["readinessProbe"], container["ports"]) =
         (json!(variables), probe, json!([{"containerPort": 8080}]));

@@ -31,9 +31,7 @@ pub fn run(binary: &Path) {
     let release = Release { lab: &lab, namespace: "bench".into(), name: "shop".into() };
     release.store(1, "old");
     let server = lab.earmark(binary).config(&format!("writesPerSecond: {LIMIT}")).start();
-    in_parallel(OBJECTS / APPLICATION_SIZE, |number| {
-        release.add_application(&format!("part-{number}"))
-    });
+    in_parallel(OBJECTS / APPLICATION_SIZE, |number| release.add_application(&format!("part-{number}")));
     in_parallel(NODES, |number| {
         drop(lab.create("/api/v1/nodes", &json!({"metadata": {"name": format!("node-{number}")}})))
     });
@@ -42,15 +40,13 @@ pub fn run(binary: &Path) {
         lab.list(&format!("{collection}?limit=1&labelSelector={selector}")).is_empty()
     };
     let renamed = || {
-        ["pods", "configmaps", "serviceaccounts"].iter().all(|plural| {
-            none_with(&format!("/api/v1/namespaces/bench/{plural}"), &format!("{GROUP}!=new"))
-        })
+        ["pods", "configmaps", "serviceaccounts"]
+            .iter()
+            .all(|plural| none_with(&format!("/api/v1/namespaces/bench/{plural}"), &format!("{GROUP}!=new")))
     };
     follow(&server, "A team renamed, 1,000 objects", OBJECTS, || release.store(2, "new"), renamed);
     let change = || drop(lab.patch(&format!("{RULES}/all"), &rule("new")));
-    follow(&server, "A rule changed, 5,000 nodes", NODES, change, || {
-        none_with("/api/v1/nodes", "team!=new")
-    });
+    follow(&server, "A rule changed, 5,000 nodes", NODES, change, || none_with("/api/v1/nodes", "team!=new"));
 
     thread::sleep(Duration::from_secs(3));
     let audit = lab.audit();
@@ -65,13 +61,7 @@ pub fn run(binary: &Path) {
     );
 }
 
-fn follow(
-    server: &Earmark,
-    measure: &str,
-    objects: usize,
-    change: impl FnOnce(),
-    is_done: impl Fn() -> bool,
-) {
+fn follow(server: &Earmark, measure: &str, objects: usize, change: impl FnOnce(), is_done: impl Fn() -> bool) {
     let patches = || server.metrics().count("earmark_writes_total", &[]);
     let is_idle = || server.metrics().count("earmark_queue_depth", &[]) == 0;
     thread::sleep(Duration::from_secs(2));
@@ -79,9 +69,7 @@ fn follow(
     let (before, began) = (patches(), Instant::now());
     change();
     // The metrics are cheap to ask, and the API server is not.
-    wait_until("the change has reached everything", || {
-        patches() - before >= objects as u64 && is_idle() && is_done()
-    });
+    wait_until("the change has reached everything", || patches() - before >= objects as u64 && is_idle() && is_done());
     let (seconds, patches) = (began.elapsed().as_secs_f64(), patches() - before);
     let allowed = real(patches) / f64::from(LIMIT);
     row(

@@ -34,8 +34,7 @@ pub struct Args {
 }
 
 pub fn run(Args { parts, binary }: Args) -> anyhow::Result<()> {
-    let binary =
-        binary.map_or_else(|| workspace::build_earmark(workspace::Profile::Release), Ok)?;
+    let binary = binary.map_or_else(|| workspace::build_earmark(workspace::Profile::Release), Ok)?;
     let is_chosen = |part| parts.is_empty() || parts.contains(&part);
     println!("| Measure | Earmark | Reference | Target | Holds |\n|---|---|---|---|---|");
     if is_chosen(Part::Review) {
@@ -55,10 +54,7 @@ pub fn run(Args { parts, binary }: Args) -> anyhow::Result<()> {
 }
 
 fn row(measure: &str, earmark: impl Display, reference: impl Display, target: &str, holds: bool) {
-    println!(
-        "| {measure} | {earmark} | {reference} | {target} | {} |",
-        if holds { "yes" } else { "NO" }
-    );
+    println!("| {measure} | {earmark} | {reference} | {target} | {} |", if holds { "yes" } else { "NO" });
 }
 
 fn median(mut samples: Vec<f64>) -> f64 {

@@ -30,21 +30,15 @@ pub fn run(binary: &Path) -> anyhow::Result<()> {
         .spawn();
     nginx.wait_until("nginx listens", || TcpStream::connect(port.address()).is_ok());
 
-    let script = format!(
-        "wrk.method = 'POST'\nwrk.headers['Content-Type'] = 'application/json'\nwrk.body = [==[{review}]==]\n"
-    );
+    let script =
+        format!("wrk.method = 'POST'\nwrk.headers['Content-Type'] = 'application/json'\nwrk.body = [==[{review}]==]\n");
     let script = files.write("post.lua", script);
     let micros_per_request = |server: &Process, address: std::net::SocketAddr| {
         let before = cpu_seconds(server)?;
         let load = Run::new(&wrk).args(&format!("-t1 -c16 -d{SECONDS}s -s")).arg(&script);
         let printed = load.arg(format!("https://{address}/mutate-generic")).run();
-        ensure!(
-            !printed.contains("Non-2xx") && !printed.contains("Socket errors"),
-            "requests failed: {printed}"
-        );
-        let requests = printed
-            .lines()
-            .find_map(|line| line.trim().split_once(" requests in")?.0.parse::<u64>().ok());
+        ensure!(!printed.contains("Non-2xx") && !printed.contains("Socket errors"), "requests failed: {printed}");
+        let requests = printed.lines().find_map(|line| line.trim().split_once(" requests in")?.0.parse::<u64>().ok());
         Ok((cpu_seconds(server)? - before) * 1e6 / real(requests.context("wrk printed no count")?))
     };
 
@@ -71,10 +65,7 @@ pub fn run(binary: &Path) -> anyhow::Result<()> {
 
 /// The review that the API server sends: the Pod with its defaults and `managedFields`.
 fn review_of(lab: &Lab, pod: &Value) -> Value {
-    let mut object = lab.create(
-        "/api/v1/namespaces/bench/pods?dryRun=All&fieldManager=kube-controller-manager",
-        pod,
-    );
+    let mut object = lab.create("/api/v1/namespaces/bench/pods?dryRun=All&fieldManager=kube-controller-manager", pod);
     object["metadata"]
         .as_object_mut()
         .into_iter()
@@ -83,8 +74,7 @@ fn review_of(lab: &Lab, pod: &Value) -> Value {
         json!({"group": "", "version": "v1", "kind": "Pod"}),
         json!({"group": "", "version": "v1", "resource": "pods"}),
     );
-    let groups =
-        ["system:serviceaccounts", "system:serviceaccounts:kube-system", "system:authenticated"];
+    let groups = ["system:serviceaccounts", "system:serviceaccounts:kube-system", "system:authenticated"];
     json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": {
         "uid": "0b0e5f0c-6f0f-4a57-9d0a-3c1b1a2b3c4d", "kind": kind, "resource": resource, "requestKind": kind, "requestResource": resource,
         "namespace": "bench", "operation": "CREATE", "object": object, "oldObject": null, "dryRun": false,
@@ -94,9 +84,8 @@ fn review_of(lab: &Lab, pod: &Value) -> Value {
 }
 
 fn nginx_config(port: &Port, answer: &Value) -> String {
-    let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
-        .map(|name| format!("{name}_temp_path {name};"))
-        .concat();
+    let temporary =
+        ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(|name| format!("{name}_temp_path {name};")).concat();
     format!(
         "daemon off; master_process off; pid nginx.pid; events {{}}
          http {{ access_log off; keepalive_requests 100000000; {temporary}
@@ -109,20 +98,14 @@ fn nginx_config(port: &Port, answer: &Value) -> String {
 fn cpu_seconds(process: &Process) -> anyhow::Result<f64> {
     let threads = fs::read_dir(format!("/proc/{}/task", process.pid()))?;
     let nanoseconds = threads.filter_map(|thread| {
-        fs::read_to_string(thread.ok()?.path().join("schedstat"))
-            .ok()?
-            .split(' ')
-            .next()?
-            .parse::<u64>()
-            .ok()
+        fs::read_to_string(thread.ok()?.path().join("schedstat")).ok()?.split(' ').next()?.parse::<u64>().ok()
     });
     Ok(real(nanoseconds.sum::<u64>()) / 1e9)
 }
 
 fn program(name: &str) -> anyhow::Result<std::path::PathBuf> {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    let mut candidates =
-        std::env::split_paths(&path).chain(["/usr/sbin".into()]).map(|folder| folder.join(name));
+    let mut candidates = std::env::split_paths(&path).chain(["/usr/sbin".into()]).map(|folder| folder.join(name));
     candidates
         .find(|file| file.is_file())
         .with_context(|| format!("{name} is not installed: on Debian, install wrk and nginx-light"))

@@ -80,8 +80,7 @@ fn populate(lab: &Lab, binary: &Path, objects: usize) -> f64 {
     (0..NAMESPACES).for_each(|namespace| lab.namespace(&format!("team-{namespace}")));
     in_parallel(RELEASES, |number| {
         let team = format!("team-{}", number % NAMESPACES);
-        let release =
-            Release { lab, namespace: team.clone(), name: format!("application-{number}") };
+        let release = Release { lab, namespace: team.clone(), name: format!("application-{number}") };
         release.store(1, &team);
         for part in 0..objects / RELEASES / APPLICATION_SIZE {
             release.add_application(&format!("{}-component-{part}", release.name));
@@ -111,9 +110,7 @@ fn counted(server: &Earmark) -> u64 {
 /// Objects labelled a second, and peak memory.
 fn backfill(lab: &Lab, binary: &Path, objects: usize) -> anyhow::Result<(f64, f64)> {
     let (printed, seconds, memory) = measure(&lab.earmark_command(binary, "backfill -o json"))?;
-    let added = real(
-        serde_json::from_str::<Value>(&printed)?["totals"]["added"].as_u64().unwrap_or_default(),
-    );
+    let added = real(serde_json::from_str::<Value>(&printed)?["totals"]["added"].as_u64().unwrap_or_default());
     ensure!(added >= 0.99 * real(objects), "backfill labelled only {added} of {objects} objects");
     Ok((added / seconds, memory))
 }
@@ -123,11 +120,9 @@ fn measure(command: &Run) -> anyhow::Result<(String, f64, f64)> {
     let (began, process, mut peak) = (Instant::now(), command.spawn(), 0);
     while process.status().is_none() {
         ensure!(began.elapsed() < Duration::from_mins(30), "{command} does not end");
-        let status =
-            fs::read_to_string(format!("/proc/{}/status", process.pid())).unwrap_or_default();
-        let kibibytes = status.lines().find_map(|line| {
-            line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse::<u64>().ok()
-        });
+        let status = fs::read_to_string(format!("/proc/{}/status", process.pid())).unwrap_or_default();
+        let kibibytes =
+            status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse::<u64>().ok());
         peak = kibibytes.map_or(peak, |kibibytes| kibibytes << 10);
         thread::sleep(Duration::from_millis(10));
     }

@@ -51,9 +51,7 @@ fn provision(lab: &Lab, moto: &Moto) -> String {
 
 fn show_tags(lab: &Lab, moto: &Moto, id: &str, team: &str) {
     let events = || lab.kubectl("-n shop get events --field-selector reason=Tagged").run();
-    wait_until("the volume has the team", || {
-        events().contains(&format!("ccloud-support-group={team}"))
-    });
+    wait_until("the volume has the team", || events().contains(&format!("ccloud-support-group={team}")));
     println!("The tags of {id}, as EC2's DescribeVolumes gives them:");
     for (key, value) in moto.volume_tags(id) {
         println!("  {key}={value}");

@@ -10,9 +10,7 @@ use crate::workspace;
 
 pub fn run(keep: bool) -> anyhow::Result<()> {
     let binary = workspace::build_earmark(workspace::Profile::Debug)?;
-    heading(
-        "Start etcd, kube-apiserver, kube-controller-manager, moto (for AWS) and Earmark on loopback",
-    );
+    heading("Start etcd, kube-apiserver, kube-controller-manager, moto (for AWS) and Earmark on loopback");
     let (lab, moto) = (Lab::start(), Moto::start());
     let _server = cloud::configure(lab.earmark(&binary), &moto).start();
 
@@ -23,10 +21,8 @@ pub fn run(keep: bool) -> anyhow::Result<()> {
     if keep {
         heading("The lab is yours. In another terminal:");
         let kubectl = earmark_lab::Tool::KUBECTL.install()?;
-        let folders = [binary.parent(), kubectl.parent()]
-            .into_iter()
-            .flatten()
-            .map(|folder| format!("{}:", folder.display()));
+        let folders =
+            [binary.parent(), kubectl.parent()].into_iter().flatten().map(|folder| format!("{}:", folder.display()));
         println!("export KUBECONFIG={}", lab.kubeconfig().display());
         println!("export PATH={}$PATH", folders.collect::<Vec<_>>().concat());
         println!("\nPress Ctrl-C to stop it.");

@@ -8,7 +8,8 @@ use serde_json::json;
 use super::{heading, show};
 use crate::workspace;
 
-const COLUMNS: &str = r"custom-columns=NAME:.metadata.name,TEAM:.metadata.labels.example\.com/team,TAINTS:.spec.taints[*].key";
+const COLUMNS: &str =
+    r"custom-columns=NAME:.metadata.name,TEAM:.metadata.labels.example\.com/team,TAINTS:.spec.taints[*].key";
 
 pub fn run(lab: &Lab, earmark: &Path) {
     heading("Write two node rules: every pool is a role, and GPU nodes are tainted");

@@ -7,7 +7,8 @@ use earmark_lab::{Lab, wait_until};
 use super::{heading, show};
 use crate::workspace;
 
-const LISTING: &str = "-n shop get serviceaccounts,services,deployments,replicasets,statefulsets,cronjobs,pods,persistentvolumeclaims";
+const LISTING: &str =
+    "-n shop get serviceaccounts,services,deployments,replicasets,statefulsets,cronjobs,pods,persistentvolumeclaims";
 const COLUMNS: &str = "custom-columns=KIND:.kind,NAME:.metadata.name,TEAM:.metadata.labels.ccloud/support-group,SERVICE:.metadata.labels.ccloud/service";
 
 pub fn run(lab: &Lab, earmark: &Path) {

@@ -65,8 +65,7 @@ impl Browser {
 
     /// A window cannot be as narrow as a phone, so this emulates one.
     pub fn resize(&self, width: u32) -> anyhow::Result<()> {
-        let params =
-            json!({"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false});
+        let params = json!({"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": false});
         let command = json!({"cmd": "Emulation.setDeviceMetricsOverride", "params": params});
         self.post("/goog/cdp/execute", &command).map(drop)
     }
@@ -98,11 +97,7 @@ impl Browser {
     fn post(&self, path: &str, body: &Value) -> anyhow::Result<Value> {
         let mut response = self.agent.post(format!("{}{path}", self.url)).send_json(body)?;
         let value = response.body_mut().read_json::<Value>()?["value"].take();
-        ensure!(
-            response.status().is_success(),
-            "chromedriver refused {body}: {}",
-            value["message"]
-        );
+        ensure!(response.status().is_success(), "chromedriver refused {body}: {}", value["message"]);
         Ok(value)
     }
 }

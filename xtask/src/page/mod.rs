@@ -15,8 +15,7 @@ use crate::workspace::{execute, root};
 
 const SOURCES: &str = "crates/earmark/templates/report";
 const TSC: &str = "--package=typescript@5.9.3 tsc --allowJs --checkJs --noEmit --strict --target es2022 --moduleDetection force filter.js";
-const BIOME: &str =
-    "--package=@biomejs/biome@2.3.8 biome lint --error-on-warnings filter.js page.css";
+const BIOME: &str = "--package=@biomejs/biome@2.3.8 biome lint --error-on-warnings filter.js page.css";
 
 /// An object's name cannot have a slash, and a context's can.
 const HOSTILE_NAME: &str = "<img src=x onerror=\"document.title='run'\"> &amp;";
@@ -43,9 +42,7 @@ pub fn check(earmark: &Path) -> anyhow::Result<()> {
 
 fn report(lab: &Lab, earmark: &Path) -> String {
     lab.namespace("shop");
-    for (name, group) in
-        [("cart", "pay"), ("checkout", "payments"), ("stray", ""), (HOSTILE_NAME, "")]
-    {
+    for (name, group) in [("cart", "pay"), ("checkout", "payments"), ("stray", ""), (HOSTILE_NAME, "")] {
         let role = json!({"metadata": {"name": name, "labels": {"ccloud/support-group": group}}});
         lab.create("/apis/rbac.authorization.k8s.io/v1/namespaces/shop/roles", &role);
     }
@@ -73,25 +70,19 @@ fn check_filter(browser: &Browser) -> anyhow::Result<()> {
 
 fn check_names(browser: &Browser) -> anyhow::Result<()> {
     let found = browser.evaluate("[document.images.length, document.title]")?;
-    same(
-        "images and title",
-        &found,
-        &json!([0, format!("Who owns what: {HOSTILE_CONTEXT} / shop")]),
-    )
+    same("images and title", &found, &json!([0, format!("Who owns what: {HOSTILE_CONTEXT} / shop")]))
 }
 
 fn check_narrow(browser: &Browser) -> anyhow::Result<()> {
     browser.resize(360)?;
     let root = "document.documentElement";
-    let widths =
-        browser.evaluate(&format!("[innerWidth, {root}.scrollWidth - {root}.clientWidth]"))?;
+    let widths = browser.evaluate(&format!("[innerWidth, {root}.scrollWidth - {root}.clientWidth]"))?;
     same("the width and the overflow", &widths, &json!([360, 0]))
 }
 
 /// The same page with 100,000 objects, which a lab would take minutes to hold.
 fn enlarged(page: &str) -> anyhow::Result<String> {
-    let line =
-        page.lines().find(|line| line.starts_with("stray\t")).context("no line for stray")?;
+    let line = page.lines().find(|line| line.starts_with("stray\t")).context("no line for stray")?;
     let mut lines = String::new();
     for number in 3..100_000 {
         writeln!(lines, "{number:05}-{line}")?;
@@ -110,8 +101,7 @@ fn check_large(browser: &Browser) -> anyhow::Result<()> {
 }
 
 fn names(browser: &Browser) -> anyhow::Result<Value> {
-    browser
-        .evaluate("[...document.querySelectorAll('#rows td:first-child')].map(td => td.innerText)")
+    browser.evaluate("[...document.querySelectorAll('#rows td:first-child')].map(td => td.innerText)")
 }
 
 fn count(browser: &Browser) -> anyhow::Result<Value> {

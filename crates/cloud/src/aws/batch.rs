@@ -52,18 +52,10 @@ impl Batch {
             }
             let found = describe(batch.iter().map(|(id, _)| id.clone()).collect()).await;
             for (id, sender) in batch {
-                let missing = || {
-                    Error::new(
-                        Failure::NotFound,
-                        format!("{id} is not found in this account and region"),
-                    )
-                };
+                let missing = || Error::new(Failure::NotFound, format!("{id} is not found in this account and region"));
                 // A reader that has gone needs no answer.
                 let _ = sender.send(
-                    found
-                        .as_ref()
-                        .map_err(Error::clone)
-                        .and_then(|found| found.get(&id).cloned().ok_or_else(missing)),
+                    found.as_ref().map_err(Error::clone).and_then(|found| found.get(&id).cloned().ok_or_else(missing)),
                 );
             }
         }

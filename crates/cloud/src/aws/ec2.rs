@@ -12,10 +12,8 @@ use crate::transport::{Operation, Refusal, Reply, Request};
 use crate::{Edit, Error, Failure};
 
 const EC2: Service = Service { name: "ec2", variable: "AWS_ENDPOINT_URL_EC2", refusal };
-const CREATE: Operation =
-    Operation { name: "CreateTags", permission: "ec2:CreateTags", writes: true };
-const DELETE: Operation =
-    Operation { name: "DeleteTags", permission: "ec2:DeleteTags", writes: true };
+const CREATE: Operation = Operation { name: "CreateTags", permission: "ec2:CreateTags", writes: true };
+const DELETE: Operation = Operation { name: "DeleteTags", permission: "ec2:DeleteTags", writes: true };
 
 pub(super) struct Listing {
     operation: Operation,
@@ -23,19 +21,11 @@ pub(super) struct Listing {
 }
 
 pub(super) const VOLUMES: Listing = Listing {
-    operation: Operation {
-        name: "DescribeVolumes",
-        permission: "ec2:DescribeVolumes",
-        writes: false,
-    },
+    operation: Operation { name: "DescribeVolumes", permission: "ec2:DescribeVolumes", writes: false },
     filter: "volume-id",
 };
 pub(super) const INSTANCES: Listing = Listing {
-    operation: Operation {
-        name: "DescribeInstances",
-        permission: "ec2:DescribeInstances",
-        writes: false,
-    },
+    operation: Operation { name: "DescribeInstances", permission: "ec2:DescribeInstances", writes: false },
     filter: "instance-id",
 };
 
@@ -94,38 +84,23 @@ impl Aws {
     }
 
     /// Asks with a filter, because in a list of IDs one that is missing fails them all.
-    async fn list(
-        &self,
-        listing: &Listing,
-        ids: &[String],
-        managed: bool,
-    ) -> Result<HashMap<String, Map>, Error> {
+    async fn list(&self, listing: &Listing, ids: &[String], managed: bool) -> Result<HashMap<String, Map>, Error> {
         let mut found = HashMap::new();
         let mut token = None;
         for _ in 0..MOST_PAGES {
             let fixed = [("Filter.1.Name".into(), listing.filter), ("MaxResults".into(), "500")];
             let managed = managed.then(|| ("IncludeManagedResources".into(), "true"));
-            let values =
-                ids.iter().zip(1..).map(|(id, n)| (format!("Filter.1.Value.{n}"), id.as_str()));
+            let values = ids.iter().zip(1..).map(|(id, n)| (format!("Filter.1.Value.{n}"), id.as_str()));
             let next = token.as_deref().map(|token| ("NextToken".into(), token));
             let reply = self
-                .query(
-                    listing.operation,
-                    fixed.into_iter().chain(managed).chain(values).chain(next).collect(),
-                )
+                .query(listing.operation, fixed.into_iter().chain(managed).chain(values).chain(next).collect())
                 .await?;
             let page: Page = quick_xml::de::from_reader(reply.body.as_slice())
                 .map_err(|cause| Error::caused(Failure::Unavailable, "unreadable reply", &cause))?;
-            let instances = page
-                .reservation_set
-                .item
-                .into_iter()
-                .flat_map(|reservation| reservation.instances_set.item);
+            let instances =
+                page.reservation_set.item.into_iter().flat_map(|reservation| reservation.instances_set.item);
             for Tagged { id, tag_set } in page.volume_set.item.into_iter().chain(instances) {
-                found.insert(
-                    id,
-                    earmark_core::map(tag_set.item.iter().map(|tag| (&tag.key, &tag.value))),
-                );
+                found.insert(id, earmark_core::map(tag_set.item.iter().map(|tag| (&tag.key, &tag.value))));
             }
             if page.next_token.is_empty() {
                 return Ok(found);
@@ -143,28 +118,19 @@ impl Aws {
         };
         let mut parameters = vec![("ResourceId.1".into(), id)];
         for ((key, value), n) in tags.iter().zip(1..) {
-            parameters.extend([
-                (format!("Tag.{n}.Key"), key.as_str()),
-                (format!("Tag.{n}.Value"), value.as_str()),
-            ]);
+            parameters.extend([(format!("Tag.{n}.Key"), key.as_str()), (format!("Tag.{n}.Value"), value.as_str())]);
         }
         self.query(operation, parameters).await.map(drop)
     }
 
-    async fn query(
-        &self,
-        operation: Operation,
-        parameters: Vec<(String, &str)>,
-    ) -> Result<Reply, Error> {
+    async fn query(&self, operation: Operation, parameters: Vec<(String, &str)>) -> Result<Reply, Error> {
         let signer = self.session.signer(&EC2).await?;
         let form = form_urlencoded::Serializer::new(String::new())
             .extend_pairs([("Action", operation.name), ("Version", "2016-11-15")])
             .extend_pairs(parameters)
             .finish();
         let body = Some(("application/x-www-form-urlencoded; charset=utf-8", form));
-        self.transport
-            .call(&signer, &Request { operation, method: Method::POST, url: signer.url("/"), body })
-            .await
+        self.transport.call(&signer, &Request { operation, method: Method::POST, url: signer.url("/"), body }).await
     }
 }
 
@@ -188,7 +154,6 @@ fn refusal(reply: &Reply) -> Refusal {
     let response: Response = quick_xml::de::from_reader(reply.body.as_slice()).unwrap_or_default();
     let Reason { code, mut message } = response.errors.error.into_iter().next().unwrap_or_default();
     // What follows is a long blob that only an administrator can decode.
-    message
-        .truncate(message.find(" Encoded authorization failure message").unwrap_or(message.len()));
+    message.truncate(message.find(" Encoded authorization failure message").unwrap_or(message.len()));
     Refusal { failure: failure(reply.status.as_u16(), &code), code, message }
 }

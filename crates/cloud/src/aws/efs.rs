@@ -11,22 +11,14 @@ use super::{Aws, MOST_PAGES, endless, failure};
 use crate::transport::{Operation, Refusal, Reply, Request};
 use crate::{Edit, Error};
 
-const EFS: Service =
-    Service { name: "elasticfilesystem", variable: "AWS_ENDPOINT_URL_EFS", refusal };
+const EFS: Service = Service { name: "elasticfilesystem", variable: "AWS_ENDPOINT_URL_EFS", refusal };
 const PATH: &str = "/2015-02-01/resource-tags";
 
-const LIST: Operation = Operation {
-    name: "ListTagsForResource",
-    permission: "elasticfilesystem:ListTagsForResource",
-    writes: false,
-};
-const TAG: Operation =
-    Operation { name: "TagResource", permission: "elasticfilesystem:TagResource", writes: true };
-const UNTAG: Operation = Operation {
-    name: "UntagResource",
-    permission: "elasticfilesystem:UntagResource",
-    writes: true,
-};
+const LIST: Operation =
+    Operation { name: "ListTagsForResource", permission: "elasticfilesystem:ListTagsForResource", writes: false };
+const TAG: Operation = Operation { name: "TagResource", permission: "elasticfilesystem:TagResource", writes: true };
+const UNTAG: Operation =
+    Operation { name: "UntagResource", permission: "elasticfilesystem:UntagResource", writes: true };
 
 /// A signed query string must have `%20` for a space, where a form would have `+`.
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
@@ -55,9 +47,7 @@ impl Aws {
             let page: Page = self.transport.call(&signer, &request).await?.json()?;
             tags.extend(page.tags.into_iter().flatten().map(|tag| (tag.key, tag.value)));
             match page.next_token.filter(|token| !token.is_empty()) {
-                Some(token) => {
-                    query = format!("?NextToken={}", utf8_percent_encode(&token, RESERVED))
-                }
+                Some(token) => query = format!("?NextToken={}", utf8_percent_encode(&token, RESERVED)),
                 None => return Ok(tags.into_iter().collect()),
             }
         }
@@ -69,15 +59,12 @@ impl Aws {
         let url = signer.url(&format!("{PATH}/{id}"));
         let request = match edit {
             Edit::Set(tags) => {
-                let tags: Vec<_> =
-                    tags.iter().map(|(key, value)| json!({"Key": key, "Value": value})).collect();
+                let tags: Vec<_> = tags.iter().map(|(key, value)| json!({"Key": key, "Value": value})).collect();
                 Request::json(TAG, Method::POST, url, &json!({"Tags": tags}))
             }
             Edit::Remove(tags) => {
-                let keys: Vec<_> = tags
-                    .iter()
-                    .map(|(key, _)| format!("tagKeys={}", utf8_percent_encode(key, RESERVED)))
-                    .collect();
+                let keys: Vec<_> =
+                    tags.iter().map(|(key, _)| format!("tagKeys={}", utf8_percent_encode(key, RESERVED))).collect();
                 Request {
                     operation: UNTAG,
                     method: Method::DELETE,
@@ -95,9 +82,5 @@ fn refusal(reply: &Reply) -> Refusal {
     let named = reply.header("x-amzn-errortype").and_then(|name| name.split(':').next());
     let code = named.or(body["ErrorCode"].as_str()).unwrap_or_default();
     let message = body["Message"].as_str().or(body["message"].as_str()).unwrap_or_default();
-    Refusal {
-        failure: failure(reply.status.as_u16(), code),
-        code: code.into(),
-        message: message.into(),
-    }
+    Refusal { failure: failure(reply.status.as_u16(), code), code: code.into(), message: message.into() }
 }

@@ -25,12 +25,7 @@ pub(crate) struct Aws {
 
 impl Aws {
     pub fn new(transport: Transport) -> Self {
-        Self {
-            transport,
-            session: Session::default(),
-            volumes: Batch::default(),
-            instances: Batch::default(),
-        }
+        Self { transport, session: Session::default(), volumes: Batch::default(), instances: Batch::default() }
     }
 }
 
@@ -40,13 +35,9 @@ impl Backend for Aws {
             let tags = match resource.kind() {
                 Kind::EfsAccessPoint => self.list_efs_tags(resource.id()).await,
                 Kind::Ec2Instance => {
-                    self.instances
-                        .read(resource.id(), |ids| self.describe(&ec2::INSTANCES, ids))
-                        .await
+                    self.instances.read(resource.id(), |ids| self.describe(&ec2::INSTANCES, ids)).await
                 }
-                _ => {
-                    self.volumes.read(resource.id(), |ids| self.describe(&ec2::VOLUMES, ids)).await
-                }
+                _ => self.volumes.read(resource.id(), |ids| self.describe(&ec2::VOLUMES, ids)).await,
             };
             tags.map(Snapshot::from)
         })

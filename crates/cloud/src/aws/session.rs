@@ -64,10 +64,7 @@ async fn load() -> Result<(SdkConfig, String), Error> {
     });
     let config = aws_config::defaults(BehaviorVersion::latest()).http_client(client).load().await;
     let region = config.region().map(ToString::to_string).filter(|region| !region.is_empty());
-    Ok((
-        config,
-        region.ok_or_else(|| Error::new(Failure::Credentials, "no AWS region: set AWS_REGION"))?,
-    ))
+    Ok((config, region.ok_or_else(|| Error::new(Failure::Credentials, "no AWS region: set AWS_REGION"))?))
 }
 
 pub(super) struct Signer<'a> {
@@ -79,32 +76,27 @@ pub(super) struct Signer<'a> {
 
 impl Signer<'_> {
     pub fn url(&self, path: &str) -> String {
-        let configured =
-            variable(self.service.variable).or(self.config.endpoint_url().map(str::to_owned));
-        let endpoint =
-            configured.unwrap_or_else(|| standard_endpoint(self.service.name, self.region));
+        let configured = variable(self.service.variable).or(self.config.endpoint_url().map(str::to_owned));
+        let endpoint = configured.unwrap_or_else(|| standard_endpoint(self.service.name, self.region));
         format!("{}{path}", endpoint.trim_end_matches('/'))
     }
 
     async fn credentials(&self) -> Result<Credentials, Error> {
         let lasting = |margin| {
             let cached = self.session.credentials.lock().clone();
-            cached.filter(|cached| {
-                cached.expiry().is_none_or(|expiry| expiry > SystemTime::now() + margin)
-            })
+            cached.filter(|cached| cached.expiry().is_none_or(|expiry| expiry > SystemTime::now() + margin))
         };
         let _renewing = self.session.renewing.lock().await;
         if let Some(credentials) = lasting(MARGIN) {
             return Ok(credentials);
         }
-        let provider = self
-            .config
-            .credentials_provider()
-            .ok_or_else(|| Error::new(Failure::Credentials, "no AWS credentials"))?;
+        let provider =
+            self.config.credentials_provider().ok_or_else(|| Error::new(Failure::Credentials, "no AWS credentials"))?;
         match provider.provide_credentials().await {
             Ok(credentials) => Ok(self.session.credentials.lock().insert(credentials).clone()),
-            Err(cause) => lasting(Duration::ZERO)
-                .ok_or_else(|| Error::caused(Failure::Credentials, "no AWS credentials", &cause)),
+            Err(cause) => {
+                lasting(Duration::ZERO).ok_or_else(|| Error::caused(Failure::Credentials, "no AWS credentials", &cause))
+            }
         }
     }
 }
@@ -123,14 +115,11 @@ impl Protocol for Signer<'_> {
             .settings(SigningSettings::default())
             .build()
             .map_err(|cause| unsigned(&cause))?;
-        let content_type =
-            request.body.iter().map(|(content_type, _)| ("content-type", *content_type));
-        let body =
-            SignableBody::Bytes(request.body.as_ref().map_or(&[], |(_, body)| body.as_bytes()));
-        let signed =
-            SignableRequest::new(request.method.as_str(), &request.url, content_type, body)
-                .and_then(|request| sign(request, &parameters.into()))
-                .map_err(|cause| unsigned(&cause))?;
+        let content_type = request.body.iter().map(|(content_type, _)| ("content-type", *content_type));
+        let body = SignableBody::Bytes(request.body.as_ref().map_or(&[], |(_, body)| body.as_bytes()));
+        let signed = SignableRequest::new(request.method.as_str(), &request.url, content_type, body)
+            .and_then(|request| sign(request, &parameters.into()))
+            .map_err(|cause| unsigned(&cause))?;
         let (headers, _) = signed.into_parts().0.into_parts();
         headers.iter().map(|header| secret_header(header.name(), header.value())).collect()
     }
@@ -146,10 +135,7 @@ impl Protocol for Signer<'_> {
 
 fn standard_endpoint(service: &str, region: &str) -> String {
     let partition = PARTITIONS.iter().find(|(start, _)| region.starts_with(start));
-    format!(
-        "https://{service}.{region}.{}",
-        partition.map_or("amazonaws.com", |(_, suffix)| suffix)
-    )
+    format!("https://{service}.{region}.{}", partition.map_or("amazonaws.com", |(_, suffix)| suffix))
 }
 
 #[cfg(test)]
@@ -158,17 +144,8 @@ mod tests {
 
     #[test]
     fn the_region_decides_the_partition() {
-        assert_eq!(
-            standard_endpoint("ec2", "us-gov-west-1"),
-            "https://ec2.us-gov-west-1.amazonaws.com"
-        );
-        assert_eq!(
-            standard_endpoint("ec2", "cn-north-1"),
-            "https://ec2.cn-north-1.amazonaws.com.cn"
-        );
-        assert_eq!(
-            standard_endpoint("ec2", "us-isob-east-1"),
-            "https://ec2.us-isob-east-1.sc2s.sgov.gov"
-        );
+        assert_eq!(standard_endpoint("ec2", "us-gov-west-1"), "https://ec2.us-gov-west-1.amazonaws.com");
+        assert_eq!(standard_endpoint("ec2", "cn-north-1"), "https://ec2.cn-north-1.amazonaws.com.cn");
+        assert_eq!(standard_endpoint("ec2", "us-isob-east-1"), "https://ec2.us-isob-east-1.sc2s.sgov.gov");
     }
 }

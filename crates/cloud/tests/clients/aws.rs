@@ -9,18 +9,15 @@ use crate::rig::{VOLUME, with};
 #[test]
 fn reads_share_calls_follow_empty_pages_and_survive_missing_volumes() {
     with(Identity::AwsKeys, |rig| {
-        let volumes: Vec<_> =
-            (0..450).map(|n| Resource::parse(&format!("vol-{n:08x}")).unwrap()).collect();
+        let volumes: Vec<_> = (0..450).map(|n| Resource::parse(&format!("vol-{n:08x}")).unwrap()).collect();
         let exists = |n: usize| n >= 100 && !n.is_multiple_of(7);
         for (n, volume) in volumes.iter().enumerate().filter(|(n, _)| exists(*n)) {
             rig.stand_in.put(volume.id(), &json!({"n": n.to_string()}));
         }
         rig.stand_in.set_page_size(100);
-        let reads =
-            rig.runtime.block_on(join_all(volumes.iter().map(|volume| rig.cloud.read(volume))));
+        let reads = rig.runtime.block_on(join_all(volumes.iter().map(|volume| rig.cloud.read(volume))));
         for (n, read) in reads.into_iter().enumerate() {
-            let expected =
-                if exists(n) { Ok(json!({"n": n.to_string()})) } else { Err(Failure::NotFound) };
+            let expected = if exists(n) { Ok(json!({"n": n.to_string()})) } else { Err(Failure::NotFound) };
             assert_eq!(read.map(|read| json!(read.tags)).map_err(|error| error.failure), expected);
         }
         assert!(rig.stand_in.calls("DescribeVolumes") < 30);
@@ -65,10 +62,7 @@ fn a_tag_that_someone_changes_meanwhile_is_not_deleted() {
     with(Identity::AwsKeys, |rig| {
         rig.stand_in.put(VOLUME, &json!({"backup": ""}));
         rig.stand_in.fault("DeleteTags", Fault::Interloper("backup", "theirs"));
-        assert_eq!(
-            rig.remove(VOLUME, &json!({"backup": ""})).unwrap(),
-            json!({"backup": "theirs"})
-        );
+        assert_eq!(rig.remove(VOLUME, &json!({"backup": ""})).unwrap(), json!({"backup": "theirs"}));
     });
 }
 
@@ -77,10 +71,7 @@ fn lasting_throttling_ends_in_an_error_after_a_few_tries() {
     with(Identity::AwsKeys, |rig| {
         (0..10).for_each(|_| rig.stand_in.fault("DescribeVolumes", Fault::Throttle));
         let error = rig.read(VOLUME).unwrap_err();
-        assert_eq!(
-            error.to_string(),
-            "DescribeVolumes: RequestLimitExceeded: Request limit exceeded."
-        );
+        assert_eq!(error.to_string(), "DescribeVolumes: RequestLimitExceeded: Request limit exceeded.");
         assert_eq!(rig.outcomes(), ["throttled"; 5]);
     });
 }

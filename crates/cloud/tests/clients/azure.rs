@@ -13,10 +13,7 @@ fn an_accepted_write_is_followed_to_its_result() {
 
         rig.stand_in.fault("Merge", Fault::FailLate);
         let error = rig.set(AZURE_DISK, &json!({"a": "2"})).unwrap_err();
-        assert!(
-            error.to_string().ends_with("OperationNotAllowed: The disk is being resized."),
-            "{error}"
-        );
+        assert!(error.to_string().ends_with("OperationNotAllowed: The disk is being resized."), "{error}");
     });
 }
 

@@ -15,10 +15,7 @@ struct Kind {
     limit: usize,
 }
 
-fn keeps_the_contract(
-    rig: &Rig,
-    Kind { id, operations: [read, set, remove], permission, limit }: Kind,
-) {
+fn keeps_the_contract(rig: &Rig, Kind { id, operations: [read, set, remove], permission, limit }: Kind) {
     let cloud = &rig.stand_in;
     assert_eq!(rig.read(id).unwrap_err().failure, Failure::NotFound);
     cloud.put(id, &json!({}));
@@ -69,12 +66,7 @@ fn ebs_volumes_and_ec2_instances_keep_the_contract() {
         for (id, read) in [(VOLUME, "DescribeVolumes"), ("i-0abc", "DescribeInstances")] {
             keeps_the_contract(
                 rig,
-                Kind {
-                    id,
-                    operations: [read, "CreateTags", "DeleteTags"],
-                    permission: "ec2:DeleteTags",
-                    limit: 50,
-                },
+                Kind { id, operations: [read, "CreateTags", "DeleteTags"], permission: "ec2:DeleteTags", limit: 50 },
             );
         }
     });
@@ -86,12 +78,7 @@ fn efs_access_points_keep_the_contract() {
         let operations = ["ListTagsForResource", "TagResource", "UntagResource"];
         keeps_the_contract(
             rig,
-            Kind {
-                id: "fsap-0123abcd",
-                operations,
-                permission: "elasticfilesystem:UntagResource",
-                limit: 50,
-            },
+            Kind { id: "fsap-0123abcd", operations, permission: "elasticfilesystem:UntagResource", limit: 50 },
         );
     });
 }
@@ -101,21 +88,10 @@ fn gce_disks_and_instances_keep_the_contract() {
     with(Identity::GkeWorkload, |rig| {
         for (id, read, write) in [
             (GCE_DISK, "compute.disks.get", "compute.disks.setLabels"),
-            (
-                "projects/example.com:shop/regions/europe-west1/disks/d",
-                "compute.disks.get",
-                "compute.disks.setLabels",
-            ),
-            (
-                "projects/shop/zones/europe-west1-b/instances/n",
-                "compute.instances.get",
-                "compute.instances.setLabels",
-            ),
+            ("projects/example.com:shop/regions/europe-west1/disks/d", "compute.disks.get", "compute.disks.setLabels"),
+            ("projects/shop/zones/europe-west1-b/instances/n", "compute.instances.get", "compute.instances.setLabels"),
         ] {
-            keeps_the_contract(
-                rig,
-                Kind { id, operations: [read, write, write], permission: write, limit: 64 },
-            );
+            keeps_the_contract(rig, Kind { id, operations: [read, write, write], permission: write, limit: 64 });
         }
     });
 }
@@ -123,15 +99,9 @@ fn gce_disks_and_instances_keep_the_contract() {
 #[test]
 fn azure_disks_and_machines_keep_the_contract() {
     with(Identity::AzureWorkload, |rig| {
-        for id in [
-            AZURE_DISK,
-            "/subscriptions/0b1f/resourcegroups/mc/providers/microsoft.compute/virtualmachines/vm",
-        ] {
+        for id in [AZURE_DISK, "/subscriptions/0b1f/resourcegroups/mc/providers/microsoft.compute/virtualmachines/vm"] {
             let operations = ["Tags_GetAtScope", "Merge", "Delete"];
-            keeps_the_contract(
-                rig,
-                Kind { id, operations, permission: "Microsoft.Resources/tags/write", limit: 50 },
-            );
+            keeps_the_contract(rig, Kind { id, operations, permission: "Microsoft.Resources/tags/write", limit: 50 });
         }
     });
 }

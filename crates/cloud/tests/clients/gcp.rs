@@ -16,10 +16,7 @@ fn a_label_that_came_since_the_read_is_a_conflict_and_survives() {
         rig.stand_in.put(GCE_DISK, &json!({}));
         rig.stand_in.fault(SET_LABELS, Fault::Interloper("goog-gke-volume", ""));
         assert_eq!(rig.set(GCE_DISK, &json!({"a": "1"})).unwrap_err().failure, Failure::Conflict);
-        assert_eq!(
-            rig.set(GCE_DISK, &json!({"a": "1"})).unwrap(),
-            json!({"goog-gke-volume": "", "a": "1"})
-        );
+        assert_eq!(rig.set(GCE_DISK, &json!({"a": "1"})).unwrap(), json!({"goog-gke-volume": "", "a": "1"}));
     });
 }
 
@@ -39,15 +36,9 @@ fn an_operation_that_fails_at_once_or_late_is_a_failure() {
         rig.stand_in.put(GCE_DISK, &json!({}));
         rig.stand_in.fault(SET_LABELS, Fault::FailedOperation);
         let error = rig.set(GCE_DISK, &json!({"a": "1"})).unwrap_err();
-        assert_eq!(
-            error.to_string(),
-            "compute.disks.setLabels: RESOURCE_NOT_READY: The resource is not ready"
-        );
+        assert_eq!(error.to_string(), "compute.disks.setLabels: RESOURCE_NOT_READY: The resource is not ready");
         rig.stand_in.fault(SET_LABELS, Fault::FailLate);
-        assert_eq!(
-            rig.set(GCE_DISK, &json!({"a": "1"})).unwrap_err().failure,
-            Failure::Unconfirmed
-        );
+        assert_eq!(rig.set(GCE_DISK, &json!({"a": "1"})).unwrap_err().failure, Failure::Unconfirmed);
     });
 }
 

@@ -17,8 +17,7 @@ const INNER: &str = "EARMARK_TEST_DIRECTORY";
 
 pub const VOLUME: &str = "vol-0123456789abcdef0";
 pub const GCE_DISK: &str = "projects/shop/zones/europe-west1-b/disks/pvc-1";
-pub const AZURE_DISK: &str =
-    "/subscriptions/0b1f/resourceGroups/MC_shop_(é)/providers/Microsoft.Compute/disks/pvc-1";
+pub const AZURE_DISK: &str = "/subscriptions/0b1f/resourceGroups/MC_shop_(é)/providers/Microsoft.Compute/disks/pvc-1";
 
 pub struct Rig {
     pub stand_in: StandIn,
@@ -34,8 +33,7 @@ pub fn with(identity: Identity, test: impl FnOnce(&Rig)) {
         let listener = std::io::stdin().as_fd().try_clone_to_owned().unwrap().into();
         return test(&Rig::new(identity, StandIn::on(listener, directory.as_ref())));
     }
-    let (listener, directory) =
-        (TcpListener::bind("127.0.0.1:0").unwrap(), tempfile::tempdir().unwrap());
+    let (listener, directory) = (TcpListener::bind("127.0.0.1:0").unwrap(), tempfile::tempdir().unwrap());
     let output = Command::new(std::env::current_exe().unwrap())
         .args(["--exact", std::thread::current().name().unwrap()])
         .env_clear()
@@ -58,20 +56,12 @@ impl Rig {
         };
         let endpoint = stand_in.endpoint();
         // Over TLS, which only `SSL_CERT_FILE` makes trusted.
-        let (gcp, azure) = (
-            json!({"endpoint": endpoint.replace("http:", "https:")}),
-            json!({"endpoint": endpoint}),
-        );
-        let config: Config =
-            serde_json::from_value(json!({"provider": provider, "gcp": gcp, "azure": azure}))
-                .unwrap();
+        let (gcp, azure) = (json!({"endpoint": endpoint.replace("http:", "https:")}), json!({"endpoint": endpoint}));
+        let config: Config = serde_json::from_value(json!({"provider": provider, "gcp": gcp, "azure": azure})).unwrap();
         let observed = Arc::<Mutex<Vec<_>>>::default();
         let log = observed.clone();
-        let cloud = Cloud::new(
-            &config.compile(&[]).unwrap(),
-            Arc::new(move |_, outcome| log.lock().push(outcome)),
-        )
-        .unwrap();
+        let cloud =
+            Cloud::new(&config.compile(&[]).unwrap(), Arc::new(move |_, outcome| log.lock().push(outcome))).unwrap();
         Self { stand_in, cloud, runtime: Runtime::new().unwrap(), observed }
     }
 

@@ -15,12 +15,8 @@ use crate::{
     watch::{Event, watch},
 };
 
-const DEFINITIONS: Resource = Resource::cluster(
-    "apiextensions.k8s.io",
-    "v1",
-    "CustomResourceDefinition",
-    "customresourcedefinitions",
-);
+const DEFINITIONS: Resource =
+    Resource::cluster("apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions");
 
 /// How often to look for a CRD that cannot be watched.
 const POLL: Duration = Duration::from_secs(5);
@@ -78,9 +74,7 @@ impl<'a> Installation<'a> {
     pub async fn standing(&self) -> Result<Standing, Error> {
         if !self.is_unreadable.load(Ordering::Relaxed) {
             match self.read().await {
-                Err(error) if error.is_forbidden() => {
-                    self.is_unreadable.store(true, Ordering::Relaxed)
-                }
+                Err(error) if error.is_forbidden() => self.is_unreadable.store(true, Ordering::Relaxed),
                 other => return other,
             }
         }
@@ -114,9 +108,7 @@ impl<'a> Installation<'a> {
             return Ok(Standing::Absent);
         };
         let Definition { metadata } = serde_json::from_slice(&body)?;
-        Ok(metadata
-            .deletion_timestamp
-            .map_or(Standing::Installed(metadata.uid), |_| Standing::Terminating))
+        Ok(metadata.deletion_timestamp.map_or(Standing::Installed(metadata.uid), |_| Standing::Terminating))
     }
 
     /// A CRD that is being deleted loses the verb `create`.
@@ -137,9 +129,7 @@ impl<'a> Installation<'a> {
         let Group { resources } = serde_json::from_slice(&body)?;
         Ok(match resources.iter().find(|served| served.name == self.resource.plural) {
             None => Standing::Absent,
-            Some(served) if served.verbs.iter().any(|verb| verb == "create") => {
-                Standing::Installed(Text::default())
-            }
+            Some(served) if served.verbs.iter().any(|verb| verb == "create") => Standing::Installed(Text::default()),
             Some(_) => Standing::Terminating,
         })
     }

@@ -14,9 +14,7 @@ pub fn resource(kind: RuleKind) -> Resource {
     let (group, name) = (kind.group(), kind.name());
     match kind {
         RuleKind::NodeLabelRule => Resource::cluster(group, "v1", name, "nodelabelrules"),
-        RuleKind::NodePoolLabelSet => {
-            Resource::namespaced(group, "v1alpha1", name, "nodepoollabelsets")
-        }
+        RuleKind::NodePoolLabelSet => Resource::namespaced(group, "v1alpha1", name, "nodepoollabelsets"),
         RuleKind::Labels => Resource::namespaced(group, "v1beta1", name, "labels"),
         RuleKind::OwnedLabels => Resource::namespaced(group, "v1beta1", name, "ownedlabels"),
     }

@@ -42,8 +42,7 @@ fn register(rules: &Rules, node: &Node) -> (Decision, Vec<Change>) {
     };
     let records = [ledger::NODE, &rules.settings.managed_annotation];
     let mut bare = node.clone();
-    bare.annotations
-        .retain(|key, _| records.contains(&key.as_str()) || !keys::LEDGERS.contains(&key.as_str()));
+    bare.annotations.retain(|key, _| records.contains(&key.as_str()) || !keys::LEDGERS.contains(&key.as_str()));
     // Records that say just what the rules want are those of an earlier invocation, or as good.
     let mut decision = decide(&bare);
     let is_settled = decision.is_empty() && !decision.keeps_recorded && node.ledger().is_ok();
@@ -54,7 +53,6 @@ fn register(rules: &Rules, node: &Node) -> (Decision, Vec<Change>) {
     let after = plan::apply(&bare.annotations, &decision.all_annotations());
     let added = after.keys().filter(|key| !node.annotations.contains_key(*key));
     let keys = node.annotations.keys().chain(added);
-    let changes =
-        keys.filter_map(|key| Change::between(key, node.annotations.get(key), after.get(key)));
+    let changes = keys.filter_map(|key| Change::between(key, node.annotations.get(key), after.get(key)));
     (decision, changes.collect())
 }

@@ -94,20 +94,14 @@ impl Config {
             enabled: self.enabled,
             pool_labels: checked("poolLabels", &self.pool_labels, is_key)?,
             forbidden_domains: checked("forbiddenDomains", &self.forbidden_domains, is_domain)?,
-            namespaces: namespaces
-                .map(|names| checked("namespaces", names, is_namespace))
-                .transpose()?,
+            namespaces: namespaces.map(|names| checked("namespaces", names, is_namespace)).transpose()?,
             allow_no_execute: self.allow_no_execute,
             managed_annotation: annotation.into(),
         })
     }
 }
 
-fn checked(
-    key: &str,
-    items: &[String],
-    check: impl Fn(&str) -> Result<(), String>,
-) -> Result<Vec<Text>, ConfigError> {
+fn checked(key: &str, items: &[String], check: impl Fn(&str) -> Result<(), String>) -> Result<Vec<Text>, ConfigError> {
     let items = items.iter().enumerate().map(|(index, item)| match check(item) {
         Ok(()) => Ok(item.into()),
         Err(problem) => Err(ConfigError::new(format!("nodes.{key}[{index}]"), problem)),
@@ -126,9 +120,8 @@ impl Settings {
                 ", which is unset and so means Earmark's own namespace and \"default\"",
             ),
         };
-        (!honoured && !namespace.is_empty()).then(|| {
-            format!("ignored: the namespace {namespace:?} is not in nodes.namespaces{fix}")
-        })
+        (!honoured && !namespace.is_empty())
+            .then(|| format!("ignored: the namespace {namespace:?} is not in nodes.namespaces{fix}"))
     }
 
     pub(super) fn forbids(&self, key: &str) -> bool {

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Decision, Fault, Finding, Node, RuleId, RuleKind, Rules, Settings, keep::Situation, keys,
-    managed, resolve::Bid, rule::Field,
+    Decision, Fault, Finding, Node, RuleId, RuleKind, Rules, Settings, keep::Situation, keys, managed, resolve::Bid,
+    rule::Field,
 };
 use crate::{
     Map, Text,
@@ -28,10 +28,7 @@ pub(super) fn decide_within(rules: &Rules, node: &Node, restriction: Restriction
     let ledger = match read_ledger(node) {
         Ok(ledger) => ledger,
         Err(why) => {
-            return Decision::blocked(
-                &Situation::new(rules, node, &ledger::Wrote::default()),
-                &why,
-            );
+            return Decision::blocked(&Situation::new(rules, node, &ledger::Wrote::default()), &why);
         }
     };
     let situation = Situation::new(rules, node, &ledger.wrote);
@@ -60,12 +57,10 @@ pub fn withdraw(settings: &Settings, node: &Node) -> Decision {
     };
     let nothing = Map::new();
     let labels = plan(&node.labels, &wrote.labels, &nothing, &KeepsKubernetesLabels);
-    let mut records =
-        Vec::from_iter(Change::between(ledger::NODE, node.annotations.get(ledger::NODE), None));
+    let mut records = Vec::from_iter(Change::between(ledger::NODE, node.annotations.get(ledger::NODE), None));
     if managed::recorded(&wrote.labels).next().is_some() {
         let listed = managed::listed(node, settings);
-        let rest: BTreeSet<_> =
-            listed.iter().filter(|key| !wrote.labels.contains_key(*key)).collect();
+        let rest: BTreeSet<_> = listed.iter().filter(|key| !wrote.labels.contains_key(*key)).collect();
         let key = &settings.managed_annotation;
         records.extend(if rest.is_empty() {
             Change::between(key, node.annotations.get(key), None)
@@ -93,18 +88,12 @@ fn has_room(node: &Node, decision: &Decision) -> bool {
     after <= ANNOTATION_BYTES.max(size(&node.annotations))
 }
 
-fn plan_node(
-    situation: &Situation,
-    node: &Node,
-    mut ledger: Ledger,
-    restriction: Restriction,
-) -> Decision {
+fn plan_node(situation: &Situation, node: &Node, mut ledger: Ledger, restriction: Restriction) -> Decision {
     let mut decision = Decision::resolved(situation);
     let [labels, annotations, taints] =
         Field::ALL.map(|field| Section { situation, field, restriction }.plan(&mut decision));
 
-    let held =
-        labels.held.iter().filter(|held| held.change.to.is_none()).map(|held| &held.change.key);
+    let held = labels.held.iter().filter(|held| held.change.to.is_none()).map(|held| &held.change.key);
     let still_listed = held.filter(|key| situation.listed.contains(*key));
     let from_pool = managed::recorded(&labels.entries).chain(still_listed).collect();
     decision.records.extend(managed::change(node, &situation.rules.settings, &from_pool));
@@ -114,12 +103,7 @@ fn plan_node(
     ledger.wrote.taints = taints.entries;
     let stored = node.annotations.get(ledger::NODE);
     decision.records.extend(Change::between(ledger::NODE, stored, ledger.encode().as_ref()));
-    Decision {
-        labels: labels.changes,
-        annotations: annotations.changes,
-        taints: taints.changes,
-        ..decision
-    }
+    Decision { labels: labels.changes, annotations: annotations.changes, taints: taints.changes, ..decision }
 }
 
 fn kept(field: Field, Held { change, reason }: &Held) -> String {
@@ -146,24 +130,18 @@ impl Section<'_> {
         let mut plan = plan(&situation.current[index], &situation.recorded[index], &wanted, self);
         for change in plan.changes.iter_mut().filter(|change| change.source.is_empty()) {
             let owner = situation.rules.owner(&change.key);
-            change.source = owner.map_or_else(
-                || situation.rules.settings.managed_annotation.clone(),
-                RuleId::source,
-            );
+            change.source = owner.map_or_else(|| situation.rules.settings.managed_annotation.clone(), RuleId::source);
         }
         for held in &plan.held {
             let key = &held.change.key;
             let Some(bid) = bids.get(key).filter(|_| held.change.to.is_some()) else {
                 decision.notes.push(kept(field, held));
-                decision.keeps_recorded |=
-                    situation.ours(field, key).is_some() || situation.listed.contains(key);
+                decision.keeps_recorded |= situation.ours(field, key).is_some() || situation.listed.contains(key);
                 continue;
             };
             let (fault, why) = match (situation.resolution.protection(field, key), &held.reason) {
                 (Some(why), _) if held.change.from.is_some() => (Fault::Conflict, why.to_owned()),
-                (_, Reason::Foreign) => {
-                    (Fault::Conflict, "a rule matches the node by it".to_owned())
-                }
+                (_, Reason::Foreign) => (Fault::Conflict, "a rule matches the node by it".to_owned()),
                 (_, reason) => (Fault::Refused, reason.to_string()),
             };
             let message = format!("{field} {key}: not set, as {why}");
@@ -187,13 +165,9 @@ impl Section<'_> {
 impl Policy for Section<'_> {
     fn veto(&self, change: &Change) -> Option<Text> {
         let Self { situation, field, restriction } = self;
-        let protection =
-            change.from.as_ref().and(situation.resolution.protection(*field, &change.key));
+        let protection = change.from.as_ref().and(situation.resolution.protection(*field, &change.key));
         let doubt = || change.to.is_none().then(|| situation.doubt(*field, &change.key)).flatten();
-        protection
-            .or_else(|| restriction(*field, change))
-            .map(Text::new_static)
-            .or_else(|| doubt().map(Text::from))
+        protection.or_else(|| restriction(*field, change)).map(Text::new_static).or_else(|| doubt().map(Text::from))
     }
 
     fn claims(&self, key: &str) -> bool {

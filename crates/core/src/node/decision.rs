@@ -67,8 +67,7 @@ impl Decision {
 
     /// One merge patch, which the API server refuses if `node` has changed since it was read.
     pub fn merge_patch(&self, node: &Node) -> Value {
-        let mut patch =
-            patch::guarded_merge(&node.resource_version, &self.labels, &self.all_annotations());
+        let mut patch = patch::guarded_merge(&node.resource_version, &self.labels, &self.all_annotations());
         if !self.taints.is_empty() {
             patch["spec"] = json!({"taints": node.taints_after(&self.taints)});
         }
@@ -89,8 +88,7 @@ impl Decision {
         preview.record(Target::Label, &self.labels);
         preview.record(Target::Annotation, &self.annotations);
         preview.record(Target::Taint, &self.taints);
-        let findings =
-            self.findings.iter().map(|(id, finding)| format!("{id}: {}", finding.message));
+        let findings = self.findings.iter().map(|(id, finding)| format!("{id}: {}", finding.message));
         preview.notes = findings.chain(self.notes.iter().cloned()).collect();
         preview
     }

@@ -33,8 +33,7 @@ pub fn explain(rules: &Rules, node: &Node) -> Outline {
             Some(Fit::Unknown) | None => "is invalid, so nothing is removed on its account",
         };
         let mut line = Outline::new(format!("{}: {verdict}", rule.id));
-        let here =
-            decision.findings.iter().filter(|(id, _)| *id == rule.id).map(|(_, finding)| finding);
+        let here = decision.findings.iter().filter(|(id, _)| *id == rule.id).map(|(_, finding)| finding);
         rule.findings.iter().chain(here).for_each(|finding| line.say(&finding.message));
         let skipped = resolution.skipped.iter().filter(|(skipped, _)| skipped.id == rule.id);
         skipped.for_each(|(_, why)| line.say(why));

@@ -98,8 +98,7 @@ impl Rule {
         if let Some(names) = &names {
             self.match_names("match.names", names);
         }
-        if names.is_some_and(|names| names.is_empty()) || pools.as_ref().is_some_and(Vec::is_empty)
-        {
+        if names.is_some_and(|names| names.is_empty()) || pools.as_ref().is_some_and(Vec::is_empty) {
             self.unmatchable("match: a list is empty; leave it out to match every node".into());
         }
         self.matcher.pools = pools;
@@ -107,20 +106,13 @@ impl Rule {
         if let Err(why) = self.matcher.selector.validate() {
             self.unmatchable(format!("match.selector: {why}"));
         }
-        for (field, entries) in [(Field::Label, spec.labels), (Field::Annotation, spec.annotations)]
-        {
+        for (field, entries) in [(Field::Label, spec.labels), (Field::Annotation, spec.annotations)] {
             for (key, value) in &entries {
                 self.add(field, key, value, None, settings);
             }
         }
         for Taint { key, value, effect } in spec.taints {
-            self.add(
-                Field::Taint,
-                &key,
-                &value.unwrap_or_else(|| "".into()),
-                Some(effect),
-                settings,
-            );
+            self.add(Field::Taint, &key, &value.unwrap_or_else(|| "".into()), Some(effect), settings);
         }
     }
 
@@ -128,8 +120,7 @@ impl Rule {
         self.matcher.pools = Some(vec![self.id.name.clone()]);
         for (key, value) in spec.labels {
             if settings.forbids(&key) {
-                let message =
-                    format!("label {key}: skipped, as nodes.forbiddenDomains has its domain");
+                let message = format!("label {key}: skipped, as nodes.forbiddenDomains has its domain");
                 self.findings.push(Finding { fault: Fault::ForbiddenDomain, message });
             } else {
                 self.add(Field::Label, &key, &value, None, settings);
@@ -144,10 +135,7 @@ impl Rule {
         }
     }
 
-    fn ownership(
-        &mut self,
-        OwnedLabels { domain, name_pattern }: OwnedLabels,
-    ) -> Result<(), String> {
+    fn ownership(&mut self, OwnedLabels { domain, name_pattern }: OwnedLabels) -> Result<(), String> {
         let name = name_pattern.as_deref().map(Pattern::parse).transpose();
         let name = name.map_err(|why| format!("namePattern: {why}"))?;
         match &domain {
@@ -155,9 +143,7 @@ impl Rule {
                 return Err(format!("domain: {domain:?} is not a lower-case DNS name"));
             }
             None if name.as_ref().is_none_or(Pattern::matches_everything) => {
-                return Err(
-                    "it would own every label: give a domain or a narrower namePattern".into()
-                );
+                return Err("it would own every label: give a domain or a narrower namePattern".into());
             }
             _ => self.owns = Some(Ownership { domain, name }),
         }
@@ -181,35 +167,19 @@ impl Rule {
         self.findings.push(Finding { fault: Fault::Invalid, message });
     }
 
-    fn add(
-        &mut self,
-        field: Field,
-        key: &Text,
-        value: &Value,
-        effect: Option<Text>,
-        settings: &Settings,
-    ) {
+    fn add(&mut self, field: Field, key: &Text, value: &Value, effect: Option<Text>, settings: &Settings) {
         let template = |text: &str| match self.id.kind {
             RuleKind::NodeLabelRule => Template::parse(text),
             _ => Ok(Template::literal(text)),
         };
-        let item = effect
-            .as_deref()
-            .map_or(Ok(()), |effect| check_effect(effect, settings))
-            .and_then(|()| {
-                let value = value.as_str().ok_or("its value is not a string; put it in quotes")?;
-                let item = Item {
-                    field,
-                    written: key.clone(),
-                    key: template(key)?,
-                    value: template(value)?,
-                    effect,
-                };
-                if item.key.reads().next().is_some() {
-                    return Err("${label:KEY} may be used in values only".into());
-                }
-                item.check(&item.key.sample(), &item.value.sample(), settings).map(|_| item)
-            });
+        let item = effect.as_deref().map_or(Ok(()), |effect| check_effect(effect, settings)).and_then(|()| {
+            let value = value.as_str().ok_or("its value is not a string; put it in quotes")?;
+            let item = Item { field, written: key.clone(), key: template(key)?, value: template(value)?, effect };
+            if item.key.reads().next().is_some() {
+                return Err("${label:KEY} may be used in values only".into());
+            }
+            item.check(&item.key.sample(), &item.value.sample(), settings).map(|_| item)
+        });
         match item {
             Ok(item) => self.items.push(item),
             Err(why) => {

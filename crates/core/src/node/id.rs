@@ -17,8 +17,7 @@ pub enum RuleKind {
 }
 
 impl RuleKind {
-    pub const ALL: [Self; 4] =
-        [Self::NodeLabelRule, Self::NodePoolLabelSet, Self::Labels, Self::OwnedLabels];
+    pub const ALL: [Self; 4] = [Self::NodeLabelRule, Self::NodePoolLabelSet, Self::Labels, Self::OwnedLabels];
 
     pub const fn name(self) -> &'static str {
         match self {

@@ -57,8 +57,7 @@ impl<'a> Situation<'a> {
         if self.ours(Field::Label, key).is_none() {
             return !is_wanted;
         }
-        let is_given = RuleId::from_source(&entry.source)
-            .is_some_and(|id| id.kind == RuleKind::Labels)
+        let is_given = RuleId::from_source(&entry.source).is_some_and(|id| id.kind == RuleKind::Labels)
             && self.rules.owner(key).is_none();
         !is_wanted
             && (is_given || self.resolution.protection(Field::Label, key).is_some())
@@ -91,9 +90,7 @@ impl<'a> Situation<'a> {
             return Some(format!("{} is invalid", rule.id));
         }
         match entry {
-            Some(entry) => {
-                id::is_orphaned(&entry.source).then(|| "its rule went with its CRD".into())
-            }
+            Some(entry) => id::is_orphaned(&entry.source).then(|| "its rule went with its CRD".into()),
             // As after the old chart was uninstalled, and before its objects are restored.
             None if only_listed => (!rules.setting.iter().any(|rule| is_pool_set(rule)))
                 .then(|| "there is no NodePoolLabelSet at all".into()),
@@ -107,8 +104,7 @@ impl<'a> Situation<'a> {
         let source = self.ours(field, key).and_then(|entry| RuleId::from_source(&entry.source));
         source.is_some_and(|source| {
             let beats = |rule: &&Rule| rule.id == source && rule.rank() < challenger.rank();
-            (self.rules.listing(source.kind) == Listing::Unfinished
-                && !self.rules.contains(&source))
+            (self.rules.listing(source.kind) == Listing::Unfinished && !self.rules.contains(&source))
                 || self.resolution.suspects.iter().any(beats)
         })
     }

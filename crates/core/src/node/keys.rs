@@ -2,8 +2,7 @@
 
 use crate::ledger;
 
-pub(super) const LEDGERS: [&str; 4] =
-    [ledger::NODE, ledger::TAGS, ledger::OWNERS, ledger::REPLICA_SET];
+pub(super) const LEDGERS: [&str; 4] = [ledger::NODE, ledger::TAGS, ledger::OWNERS, ledger::REPLICA_SET];
 
 /// The labels in Kubernetes' own domains that NodeRestriction lets a kubelet set by name.
 const WELL_KNOWN: [&str; 11] = [

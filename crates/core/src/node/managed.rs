@@ -8,17 +8,14 @@ use crate::{Text, ledger::Entries, plan::Change};
 /// The keys that the node's annotation lists. One in a forbidden domain was never applied, and is not believed.
 pub(super) fn listed(node: &Node, settings: &Settings) -> BTreeSet<Text> {
     let text = node.annotations.get(&settings.managed_annotation);
-    let mut keys: BTreeSet<Text> =
-        text.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
+    let mut keys: BTreeSet<Text> = text.and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
     keys.retain(|key| !settings.forbids(key));
     keys
 }
 
 /// The keys in the ledger that came from a `NodePoolLabelSet`.
 pub(super) fn recorded(entries: &Entries) -> impl Iterator<Item = &Text> {
-    let from_pool = |source: &str| {
-        RuleId::from_source(source).is_some_and(|id| id.kind == RuleKind::NodePoolLabelSet)
-    };
+    let from_pool = |source: &str| RuleId::from_source(source).is_some_and(|id| id.kind == RuleKind::NodePoolLabelSet);
     entries.iter().filter(move |(_, entry)| from_pool(&entry.source)).map(|(key, _)| key)
 }
 

@@ -14,8 +14,7 @@ impl Pattern {
     pub fn parse(text: &str) -> Result<Self, String> {
         compile(text).map(Self).map_err(|fault| {
             let fixed = rewrites(text).into_iter().find(|fixed| compile(fixed).is_ok());
-            let advice =
-                fixed.map(|fixed| format!("; write `{fixed}` instead")).unwrap_or_default();
+            let advice = fixed.map(|fixed| format!("; write `{fixed}` instead")).unwrap_or_default();
             format!("`{text}` is not a valid pattern: {fault}{advice}")
         })
     }
@@ -26,9 +25,7 @@ impl Pattern {
 
     /// Judged by samples, since `.*` has no end of other spellings.
     pub fn matches_everything(&self) -> bool {
-        ["a", "os", "hostname", "instance-type", "gpu.count", "k8s"]
-            .into_iter()
-            .all(|name| self.matches(name))
+        ["a", "os", "hostname", "instance-type", "gpu.count", "k8s"].into_iter().all(|name| self.matches(name))
     }
 }
 
@@ -69,9 +66,7 @@ impl ast::Visitor for SameInGo<'_> {
             Ast::Repetition(outer) if matches!(*outer.ast, Ast::Repetition(_)) => {
                 Err("a repetition is repeated; put the first one in parentheses")
             }
-            Ast::Repetition(counted)
-                if self.text(&counted.op.span).contains(char::is_whitespace) =>
-            {
+            Ast::Repetition(counted) if self.text(&counted.op.span).contains(char::is_whitespace) => {
                 Err("a count in braces has white space, which makes it plain text in Go; remove it")
             }
             Ast::ClassBracketed(class) if self.text(&class.span).starts_with("[--") => {
@@ -107,21 +102,18 @@ impl ast::Visitor for SameInGo<'_> {
 /// What the author of a pattern that only Go takes may have meant.
 fn rewrites(text: &str) -> Vec<String> {
     let is_glob = text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"*-._|".contains(&byte));
-    let glob = (is_glob && !text.contains(".*"))
-        .then(|| text.replace("**", "*").replace('.', "\\.").replace('*', ".*"));
+    let glob =
+        (is_glob && !text.contains(".*")).then(|| text.replace("**", "*").replace('.', "\\.").replace('*', ".*"));
     let leading_star = text.starts_with('*').then(|| format!(".{text}"));
-    let class_then_hyphen = ["\\w", "\\d", "\\s"].iter().fold(text.to_owned(), |text, class| {
-        text.replace(&format!("{class}-"), &format!("{class}\\-"))
-    });
+    let class_then_hyphen = ["\\w", "\\d", "\\s"]
+        .iter()
+        .fold(text.to_owned(), |text, class| text.replace(&format!("{class}-"), &format!("{class}\\-")));
     let quoted = text.split_once("\\Q").map(|(before, rest)| {
         let (literal, after) = rest.split_once("\\E").unwrap_or((rest, ""));
         format!("{before}{}{after}", regex::escape(literal))
     });
     let open_count = text.replace("{,", "{0,");
-    [glob, leading_star, Some(class_then_hyphen), quoted, Some(open_count)]
-        .into_iter()
-        .flatten()
-        .collect()
+    [glob, leading_star, Some(class_then_hyphen), quoted, Some(open_count)].into_iter().flatten().collect()
 }
 
 #[cfg(test)]
@@ -163,9 +155,7 @@ mod tests {
 
     #[test]
     fn what_would_match_differently_from_go_is_refused() {
-        for pattern in
-            ["[a-z&&b]", "[+--a]", "[--9]", "[a~~b]", "[[ab]c]", r"\<a", "a{1, 2}", "a**", "a)|(b"]
-        {
+        for pattern in ["[a-z&&b]", "[+--a]", "[--9]", "[a~~b]", "[[ab]c]", r"\<a", "a{1, 2}", "a**", "a)|(b"] {
             assert!(Pattern::parse(pattern).is_err(), "{pattern}");
         }
     }

@@ -82,12 +82,7 @@ impl Node {
             if let Some(taint) = taints.iter_mut().find(|taint| taint.identity() == *identity) {
                 taint.value = value;
             } else if let Some((key, effect)) = identity.rsplit_once(':') {
-                taints.push(Taint {
-                    key: key.into(),
-                    value,
-                    effect: effect.into(),
-                    time_added: None,
-                });
+                taints.push(Taint { key: key.into(), value, effect: effect.into(), time_added: None });
             }
         }
         taints

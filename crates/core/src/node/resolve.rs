@@ -41,15 +41,13 @@ pub(super) fn resolve<'a>(
     recorded: &Entries,
     listed: &BTreeSet<Text>,
 ) -> Resolution<'a> {
-    let is_ours =
-        |key: &str, value: &Text| recorded.get(key).is_some_and(|entry| entry.value == *value);
+    let is_ours = |key: &str, value: &Text| recorded.get(key).is_some_and(|entry| entry.value == *value);
     let pool = rules.settings.pool_labels.iter().find_map(|key| {
         let value = node.labels.get(key)?;
         (!value.is_empty() && !is_ours(key, value)).then_some((key, value))
     });
     let is_protected = |key: &str| protection(pool, key).is_some();
-    let mut view =
-        View { name: &node.name, pool: pool.map(|(_, pool)| pool), labels: node.labels.clone() };
+    let mut view = View { name: &node.name, pool: pool.map(|(_, pool)| pool), labels: node.labels.clone() };
     view.labels.retain(|key, value| {
         if is_protected(key) {
             return !is_ours(key, value);
@@ -68,9 +66,7 @@ pub(super) fn resolve<'a>(
         resolution = evaluate(all(), &view, rules);
         let read: BTreeSet<_> = resolution.matching().flat_map(Rule::reads).collect();
         let before = view.labels.len();
-        view.labels.retain(|key, _| {
-            is_protected(key) || read.contains(key) || !resolution.wants(Field::Label, key)
-        });
+        view.labels.retain(|key, _| is_protected(key) || read.contains(key) || !resolution.wants(Field::Label, key));
         unsettled = view.labels.len() < before;
     }
     Resolution { pool, foreign: view.labels, ..resolution }
@@ -86,11 +82,7 @@ fn protection(pool: Option<(&Text, &Text)>, key: &str) -> Option<&'static str> {
 }
 
 /// `in_order` starts with the rule that wins every conflict.
-fn evaluate<'a>(
-    in_order: impl Iterator<Item = &'a Rule>,
-    view: &View,
-    rules: &Rules,
-) -> Resolution<'a> {
+fn evaluate<'a>(in_order: impl Iterator<Item = &'a Rule>, view: &View, rules: &Rules) -> Resolution<'a> {
     let mut resolution = Resolution::default();
     for rule in in_order {
         let fit = rule.matcher.fit(view);
@@ -126,8 +118,7 @@ impl<'a> Resolution<'a> {
             None => drop(bids.insert(key, bid)),
             Some(winner) if winner.value == bid.value => {}
             Some(winner) => {
-                let message =
-                    format!("{field} {key}: {} sets another value, and wins", winner.rule.id);
+                let message = format!("{field} {key}: {} sets another value, and wins", winner.rule.id);
                 self.findings.push((bid.rule, Finding { fault: Fault::Conflict, message }));
             }
         }

@@ -149,8 +149,7 @@ impl Item {
         }
         label::Value::parse(value).map_err(|why| why.to_string())?;
         let effect = self.effect.as_ref();
-        Ok(effect
-            .map_or_else(|| parsed.text(), |effect| smol_str::format_smolstr!("{key}:{effect}")))
+        Ok(effect.map_or_else(|| parsed.text(), |effect| smol_str::format_smolstr!("{key}:{effect}")))
     }
 }
 

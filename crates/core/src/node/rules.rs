@@ -35,8 +35,7 @@ impl Rules {
     ) -> Self {
         let mut rules: Vec<_> = rules.into_iter().collect();
         rules.sort_by(|a, b| a.rank().cmp(&b.rank()));
-        let (owning, setting) =
-            rules.into_iter().partition(|rule| rule.id.kind == RuleKind::OwnedLabels);
+        let (owning, setting) = rules.into_iter().partition(|rule| rule.id.kind == RuleKind::OwnedLabels);
         Self { settings, setting, owning, listings: RuleKind::ALL.map(listing), orphaned }
     }
 

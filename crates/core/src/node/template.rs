@@ -41,13 +41,9 @@ impl Template {
             parts.push(match (variable, variable.strip_prefix("label:")) {
                 ("name", _) => Part::Name,
                 ("pool", _) => Part::Pool,
-                (_, Some(key)) => {
-                    Part::Label(label::Key::parse(key).map_err(|why| why.to_string())?.text())
-                }
+                (_, Some(key)) => Part::Label(label::Key::parse(key).map_err(|why| why.to_string())?.text()),
                 _ => {
-                    return Err(format!(
-                        "${{{variable}}} is none of ${{name}}, ${{pool}} and ${{label:KEY}}"
-                    ));
+                    return Err(format!("${{{variable}}} is none of ${{name}}, ${{pool}} and ${{label:KEY}}"));
                 }
             });
             rest = after;
@@ -68,9 +64,7 @@ impl Template {
             Part::Text(text) => Ok(text),
             Part::Name => Ok(node.name),
             Part::Pool => node.pool.ok_or_else(|| "the node has no pool".to_owned()),
-            Part::Label(key) => {
-                node.labels.get(key).ok_or_else(|| format!("the node has no label {key}"))
-            }
+            Part::Label(key) => node.labels.get(key).ok_or_else(|| format!("the node has no label {key}")),
         })
     }
 
@@ -79,10 +73,7 @@ impl Template {
         self.0.iter().map(|part| if let Part::Text(text) = part { text } else { "x" }).collect()
     }
 
-    fn join<'a>(
-        &'a self,
-        value: impl Fn(&'a Part) -> Result<&'a Text, String>,
-    ) -> Result<Text, String> {
+    fn join<'a>(&'a self, value: impl Fn(&'a Part) -> Result<&'a Text, String>) -> Result<Text, String> {
         match self.0.as_slice() {
             [only] => value(only).cloned(),
             parts => parts.iter().map(|part| value(part).map(Text::as_str)).collect(),

@@ -1,8 +1,8 @@
 //! The answer to an admission review.
 
 use super::{
-    Asking, Facts, Need, Occasion, Problem, Projection, Record, Settings, Skip, Standing, Writes,
-    known, managed_fields, writes::stray_ledger,
+    Asking, Facts, Need, Occasion, Problem, Projection, Record, Settings, Skip, Standing, Writes, known,
+    managed_fields, writes::stray_ledger,
 };
 use crate::{
     Text,
@@ -56,53 +56,34 @@ impl Settings {
                 writes = Writes::default();
             }
         }
-        if writes
-            .annotations
-            .iter()
-            .any(|change| change.key == object.marks.ledger_key && change.to.is_some())
-        {
+        if writes.annotations.iter().any(|change| change.key == object.marks.ledger_key && change.to.is_some()) {
             managed_fields::enter_at_admission(&mut patch, object, api_version);
         }
-        let warnings = if decision.skip.is_none() {
-            self.warnings(object, &decision.standing)
-        } else {
-            Vec::new()
-        };
+        let warnings = if decision.skip.is_none() { self.warnings(object, &decision.standing) } else { Vec::new() };
         Ok(Admission { patch: json_patch(patch, new, &writes), warnings, problems })
     }
 
     /// Puts back what the update drops of Earmark's. New labels in someone's update trip their
     /// validators and RBAC checks, so those are left to the reconciler if there is one.
-    pub fn admit_update(
-        &self,
-        facts: &impl Facts,
-        old: &Record,
-        new: &Projection,
-    ) -> Result<Admission, Box<Need>> {
+    pub fn admit_update(&self, facts: &impl Facts, old: &Record, new: &Projection) -> Result<Admission, Box<Need>> {
         let (Ok(ledger), Ok(_)) = (&old.marks.ledger, &new.record.marks.ledger) else {
             return Ok(Admission::default());
         };
         let mut ledger = ledger.clone();
         let skip = self.skips(&new.record);
-        if ledger.is_empty()
-            && old.marks.datasource.is_some()
-            && old.keeps_own_datasource()
-            && skip.is_none()
-        {
+        if ledger.is_empty() && old.marks.datasource.is_some() && old.keeps_own_datasource() && skip.is_none() {
             let adopted = self.resolve(facts, old, Asking::default())?.standing;
             (ledger.wrote.labels, ledger.wrote.template) = (adopted.ours, adopted.injected);
         }
-        let mut writes = Writes {
-            template: carry_template(old, &new.record, &ledger.wrote.template),
-            ..Writes::default()
-        };
+        let mut writes =
+            Writes { template: carry_template(old, &new.record, &ledger.wrote.template), ..Writes::default() };
         let mut admission = Admission::default();
         match skip {
             None => {
                 self.restore(old, &new.record, &ledger, &mut writes);
                 let object = self.after(&new.record, &writes);
-                let may_warn = object.is_top_level_workload()
-                    && (self.config.warn_unowned || !self.config.groups.is_empty());
+                let may_warn =
+                    object.is_top_level_workload() && (self.config.warn_unowned || !self.config.groups.is_empty());
                 if may_warn || !self.config.reconcile {
                     let decision = self.resolve(facts, &object, ASKING)?;
                     if !self.config.reconcile {
@@ -115,9 +96,7 @@ impl Settings {
                 }
             }
             // Without the ledger, the next update would drop the template's labels and restart the Pods.
-            Some(Skip::Ignored | Skip::Kind | Skip::Namespace)
-                if !ledger.wrote.template.is_empty() =>
-            {
+            Some(Skip::Ignored | Skip::Kind | Skip::Namespace) if !ledger.wrote.template.is_empty() => {
                 writes.annotations.extend(restore_ledger(old, &new.record));
             }
             Some(_) => {}
@@ -129,24 +108,19 @@ impl Settings {
     fn restore(&self, old: &Record, new: &Record, ledger: &Ledger, writes: &mut Writes) {
         let was_ours = |key: &str| {
             let entry = ledger.wrote.labels.get(key)?;
-            (old.marks.labels.get(key) == Some(&entry.value) && !old.marks.declares(key))
-                .then_some(&entry.value)
+            (old.marks.labels.get(key) == Some(&entry.value) && !old.marks.declares(key)).then_some(&entry.value)
         };
         // An old export brings Earmark's own earlier value, with the ledger that says so.
         let is_replaced = |key: &str| {
-            let recorded =
-                new.marks.ledger.as_ref().ok().and_then(|ledger| ledger.wrote.labels.get(key));
+            let recorded = new.marks.ledger.as_ref().ok().and_then(|ledger| ledger.wrote.labels.get(key));
             new.marks.labels.get(key).is_some_and(|value| {
-                let is_exported =
-                    recorded.is_some_and(|entry| entry.value == *value) && !new.marks.declares(key);
+                let is_exported = recorded.is_some_and(|entry| entry.value == *value) && !new.marks.declares(key);
                 Some(value) != old.marks.labels.get(key) && !is_exported
             })
         };
         let group_is_replaced = is_replaced(&self.group);
         for key in ledger.wrote.labels.keys().filter(|key| !is_replaced(key)) {
-            if let Some(value) =
-                was_ours(key).filter(|_| !(group_is_replaced && *key == self.service))
-            {
+            if let Some(value) = was_ours(key).filter(|_| !(group_is_replaced && *key == self.service)) {
                 writes.labels.extend(Change::between(key, new.marks.labels.get(key), Some(value)));
             }
         }
@@ -186,10 +160,9 @@ impl Settings {
         match &object.marks.release {
             _ if object.marks.labels.contains_key(key) => format!("give its label {key} a value"),
             Some(_) if helm.read_secrets => format!("set the Helm value {}=TEAM", helm.group_value),
-            Some(release) => format!(
-                "create the ConfigMap {}{} with {}: TEAM",
-                helm.config_map_prefix, release.name, helm.group_key
-            ),
+            Some(release) => {
+                format!("create the ConfigMap {}{} with {}: TEAM", helm.config_map_prefix, release.name, helm.group_key)
+            }
             None if self.config.from_namespace && !object.id.namespace.is_empty() => {
                 format!("label it, or its namespace, {key}=TEAM")
             }
@@ -200,8 +173,7 @@ impl Settings {
 
 /// `rollout undo` brings an old copy of the ledger back from the ReplicaSet.
 fn restore_ledger(old: &Record, new: &Record) -> Option<Change> {
-    let stored =
-        old.marks.ledger_text.as_ref().filter(|_| old.marks.ledger_key == new.marks.ledger_key)?;
+    let stored = old.marks.ledger_text.as_ref().filter(|_| old.marks.ledger_key == new.marks.ledger_key)?;
     let extended = with_new_labels(old, new);
     let restored = extended.as_ref().unwrap_or(stored);
     Change::between(old.marks.ledger_key, new.marks.ledger_text.as_ref(), Some(restored))
@@ -211,9 +183,7 @@ fn restore_ledger(old: &Record, new: &Record) -> Option<Change> {
 fn with_new_labels(old: &Record, new: &Record) -> Option<Text> {
     let recorded = new.marks.ledger.as_ref().ok()?.wrote.labels.iter();
     let mut added = recorded
-        .filter(|(key, entry)| {
-            !old.marks.labels.contains_key(*key) && new.marks.labels.get(*key) == Some(&entry.value)
-        })
+        .filter(|(key, entry)| !old.marks.labels.contains_key(*key) && new.marks.labels.get(*key) == Some(&entry.value))
         .peekable();
     added.peek()?;
     let mut ledger = old.marks.ledger.clone().ok()?;
@@ -224,12 +194,10 @@ fn with_new_labels(old: &Record, new: &Record) -> Option<Text> {
 /// Only the stored values are carried forward. Any other would make the template a new one.
 fn carry_template(old: &Record, new: &Record, injected: &Entries) -> Vec<Change> {
     let (Some(before), Some(after)) = (old.template(), new.template()) else { return Vec::new() };
-    let accepts = |key: &str, value: &str| {
-        new.detail.as_ref().is_some_and(|detail| detail.selector.accepts(key, Some(value)))
-    };
-    let dropped = injected
-        .iter()
-        .filter(|(key, entry)| before.get(*key) == Some(&entry.value) && !after.contains_key(*key));
+    let accepts =
+        |key: &str, value: &str| new.detail.as_ref().is_some_and(|detail| detail.selector.accepts(key, Some(value)));
+    let dropped =
+        injected.iter().filter(|(key, entry)| before.get(*key) == Some(&entry.value) && !after.contains_key(*key));
     dropped
         .filter(|(key, entry)| accepts(key, &entry.value))
         .filter_map(|(key, entry)| Change::between(key, None, Some(&entry.value)))
@@ -240,9 +208,7 @@ fn json_patch(mut patch: JsonPatch, object: &Projection, writes: &Writes) -> Opt
     let shape = object.shape;
     patch.change_map("/metadata/labels", shape.labels, &writes.labels);
     patch.change_map("/metadata/annotations", shape.annotations, &writes.annotations);
-    if let Some(path) =
-        known::template_path(&object.record.id.kind).filter(|_| !writes.template.is_empty())
-    {
+    if let Some(path) = known::template_path(&object.record.id.kind).filter(|_| !writes.template.is_empty()) {
         let metadata = format!("/{}/metadata", path.join("/"));
         if !shape.template_metadata {
             patch.add(&metadata, &serde_json::Map::new());

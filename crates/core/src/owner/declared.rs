@@ -17,19 +17,14 @@ pub(super) fn among<'a>(
     if candidates.peek().is_none() {
         return Vec::new();
     }
-    let appliers = metadata
-        .managed_fields
-        .iter()
-        .filter(|entry| &*entry.operation == "Apply" && &*entry.manager != FIELD_MANAGER);
+    let appliers =
+        metadata.managed_fields.iter().filter(|entry| &*entry.operation == "Apply" && &*entry.manager != FIELD_MANAGER);
     let applied: Vec<_> = appliers
-        .filter_map(|entry| {
-            Pairs::of(entry.fields_v1)?.descend(path.iter().map(|field| format!("f:{field}")))
-        })
+        .filter_map(|entry| Pairs::of(entry.fields_v1)?.descend(path.iter().map(|field| format!("f:{field}"))))
         .collect();
     let manifest = metadata.annotation(known::LAST_APPLIED);
-    let manifest = manifest
-        .as_deref()
-        .and_then(|manifest| serde_json::from_str::<Pairs<'_>>(manifest).ok()?.descend(path));
+    let manifest =
+        manifest.as_deref().and_then(|manifest| serde_json::from_str::<Pairs<'_>>(manifest).ok()?.descend(path));
 
     let is_declared = |(key, value): &(&str, &Text)| {
         applied.iter().flat_map(Pairs::iter).any(|(field, _)| field.strip_prefix("f:") == Some(key))

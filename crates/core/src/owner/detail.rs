@@ -27,20 +27,15 @@ impl Settings {
         let Some(spec) = spec else { return detail };
 
         // A ReplicationController's selector is a plain map, as is that of some custom resources.
-        let plain = || {
-            wire::parse(spec.get("selector"))
-                .map(|match_labels| Selector { match_labels, ..Selector::default() })
-        };
+        let plain =
+            || wire::parse(spec.get("selector")).map(|match_labels| Selector { match_labels, ..Selector::default() });
         detail.selector = wire::parse(spec.get("selector")).or_else(plain).unwrap_or_default();
         detail.selector.retain(&is_owners);
         if id.kind == known::HELM_RELEASE {
-            detail.storage_namespace =
-                spec.get("storageNamespace").map(wire::text).filter(|name| !name.is_empty());
+            detail.storage_namespace = spec.get("storageNamespace").map(wire::text).filter(|name| !name.is_empty());
         } else if id.kind == known::STATEFUL_SET {
-            let templates: Vec<Object<'_>> =
-                wire::parse(spec.get("volumeClaimTemplates")).unwrap_or_default();
-            detail.claim_templates =
-                templates.iter().map(|template| (*template.metadata.name).into()).collect();
+            let templates: Vec<Object<'_>> = wire::parse(spec.get("volumeClaimTemplates")).unwrap_or_default();
+            detail.claim_templates = templates.iter().map(|template| (*template.metadata.name).into()).collect();
         }
 
         let Some(path) = known::template_path(&id.kind) else { return detail };
@@ -50,17 +45,13 @@ impl Settings {
         (shape.template_metadata, shape.template_labels) = (metadata.is_some(), labels.is_some());
         let labels = labels.unwrap_or_default();
         if id.kind == known::JOB {
-            let own =
-                object.metadata.labels.as_ref().map(|own| own.to_map(|_| true)).unwrap_or_default();
+            let own = object.metadata.labels.as_ref().map(|own| own.to_map(|_| true)).unwrap_or_default();
             shape.labels_are_defaulted = own.is_empty() || own == labels.to_map(|_| true);
         }
         let labels = labels.to_map(&is_owners);
         let path = [path, &["metadata", "labels"]].concat();
-        detail.template_declared = declared::among(
-            &object.metadata,
-            &path,
-            labels.iter().map(|(key, value)| (&**key, value)),
-        );
+        detail.template_declared =
+            declared::among(&object.metadata, &path, labels.iter().map(|(key, value)| (&**key, value)));
         detail.template = Some(labels);
         detail
     }

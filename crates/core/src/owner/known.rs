@@ -18,28 +18,20 @@ pub const CRON_JOB: Kind = Kind::known("batch", "CronJob");
 pub(super) const INGRESS: Kind = Kind::known("networking.k8s.io", "Ingress");
 pub(super) const CERTIFICATE: Kind = Kind::known("cert-manager.io", "Certificate");
 pub(super) const AUTOSCALER: Kind = Kind::known("autoscaling.k8s.io", "VerticalPodAutoscaler");
-pub(super) const CHECKPOINT: Kind =
-    Kind::known("autoscaling.k8s.io", "VerticalPodAutoscalerCheckpoint");
+pub(super) const CHECKPOINT: Kind = Kind::known("autoscaling.k8s.io", "VerticalPodAutoscalerCheckpoint");
 pub(super) const APPLICATION: Kind = Kind::known("argoproj.io", "Application");
 pub(super) const HELM_RELEASE: Kind = Kind::known("helm.toolkit.fluxcd.io", "HelmRelease");
 pub(super) const KUSTOMIZATION: Kind = Kind::known("kustomize.toolkit.fluxcd.io", "Kustomization");
 
 pub const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 pub(super) const INSTANCE: &str = "app.kubernetes.io/instance";
-pub(super) const FLUX_RELEASE: [&str; 2] =
-    ["helm.toolkit.fluxcd.io/namespace", "helm.toolkit.fluxcd.io/name"];
+pub(super) const FLUX_RELEASE: [&str; 2] = ["helm.toolkit.fluxcd.io/namespace", "helm.toolkit.fluxcd.io/name"];
 pub(super) const FLUX_KUSTOMIZATION: [&str; 2] =
     ["kustomize.toolkit.fluxcd.io/namespace", "kustomize.toolkit.fluxcd.io/name"];
 
 /// The labels that say what deployed an object.
-pub(super) const DEPLOYMENT_MARKS: [&str; 6] = [
-    MANAGED_BY,
-    INSTANCE,
-    FLUX_RELEASE[0],
-    FLUX_RELEASE[1],
-    FLUX_KUSTOMIZATION[0],
-    FLUX_KUSTOMIZATION[1],
-];
+pub(super) const DEPLOYMENT_MARKS: [&str; 6] =
+    [MANAGED_BY, INSTANCE, FLUX_RELEASE[0], FLUX_RELEASE[1], FLUX_KUSTOMIZATION[0], FLUX_KUSTOMIZATION[1]];
 
 pub const RELEASE_NAME: &str = "meta.helm.sh/release-name";
 pub const RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";

@@ -11,12 +11,7 @@ use crate::kind::Kind;
 const MOST_LINKS: usize = 16;
 
 impl Settings {
-    pub(super) fn links(
-        &self,
-        id: &ObjectId,
-        metadata: &Metadata<'_>,
-        spec: Option<&Pairs<'_>>,
-    ) -> Vec<Link> {
+    pub(super) fn links(&self, id: &ObjectId, metadata: &Metadata<'_>, spec: Option<&Pairs<'_>>) -> Vec<Link> {
         let owner = |reference: &Reference<'_>, relation| Link {
             id: ObjectId::new(
                 Kind::of(&reference.api_version, &reference.kind),
@@ -27,16 +22,11 @@ impl Settings {
             relation,
         };
         let owners = &metadata.owner_references;
-        if let Some(controller) = owners.iter().find(|reference| reference.controller == Some(true))
-        {
+        if let Some(controller) = owners.iter().find(|reference| reference.controller == Some(true)) {
             return vec![owner(controller, Relation::Controller)];
         }
         if !owners.is_empty() {
-            return owners
-                .iter()
-                .take(MOST_LINKS)
-                .map(|reference| owner(reference, Relation::Owner))
-                .collect();
+            return owners.iter().take(MOST_LINKS).map(|reference| owner(reference, Relation::Owner)).collect();
         }
 
         let implied = |kind, namespace: &str, name: &str, uid| Link {
@@ -45,9 +35,7 @@ impl Settings {
             relation: Relation::Implied,
         };
         let ingress = metadata.annotation(&self.config.ingress_annotation).and_then(|claim| {
-            claim
-                .split_once('/')
-                .map(|(namespace, name)| implied(known::INGRESS, namespace, name, None))
+            claim.split_once('/').map(|(namespace, name)| implied(known::INGRESS, namespace, name, None))
         });
         let other = if id.kind == known::SECRET {
             metadata
@@ -60,12 +48,7 @@ impl Settings {
             // Without a UID the volume is only reserved for a claim of that name.
             let claim = wire::parse::<Reference<'_>>(spec.and_then(|spec| spec.get("claimRef")));
             claim.and_then(|claim| {
-                Some(implied(
-                    known::CLAIM,
-                    &claim.namespace,
-                    &claim.name,
-                    Some(Uid::of(&claim.uid)?),
-                ))
+                Some(implied(known::CLAIM, &claim.namespace, &claim.name, Some(Uid::of(&claim.uid)?)))
             })
         } else {
             None

@@ -37,21 +37,13 @@ impl Writes {
     pub fn merge_patch(&self, object: &Record, resource_version: &str, api_version: &str) -> Value {
         let mut merge = patch::guarded_merge(resource_version, &self.labels, &self.annotations);
         // An entry turns tracking on, and so the object itself shows that the second patch is due.
-        if object.marks.fields == Fields::Untracked
-            && !object.has_controller()
-            && !self.labels.is_empty()
-        {
+        if object.marks.fields == Fields::Untracked && !object.has_controller() && !self.labels.is_empty() {
             merge["metadata"]["managedFields"] = json!([entry(object, api_version)]);
         }
-        if let Some(path) =
-            super::known::template_path(&object.id.kind).filter(|_| !self.template.is_empty())
-        {
+        if let Some(path) = super::known::template_path(&object.id.kind).filter(|_| !self.template.is_empty()) {
             let labels = path.iter().fold(&mut merge, |value, field| &mut value[field]);
-            labels["metadata"]["labels"] = self
-                .template
-                .iter()
-                .map(|change| (change.key.as_str(), json!(change.to)))
-                .collect();
+            labels["metadata"]["labels"] =
+                self.template.iter().map(|change| (change.key.as_str(), json!(change.to))).collect();
         }
         merge
     }
@@ -70,23 +62,15 @@ impl Settings {
         let mut stored: Value = serde_json::from_slice(json).ok()?;
         let metadata = stored.get_mut("metadata")?;
         let mut entries = metadata.get_mut("managedFields")?.take();
-        for entry in
-            entries.as_array_mut()?.iter_mut().filter(|entry| entry["manager"] == FIELD_MANAGER)
-        {
-            let Some(owned) =
-                entry.pointer_mut("/fieldsV1/f:metadata").and_then(Value::as_object_mut)
-            else {
+        for entry in entries.as_array_mut()?.iter_mut().filter(|entry| entry["manager"] == FIELD_MANAGER) {
+            let Some(owned) = entry.pointer_mut("/fieldsV1/f:metadata").and_then(Value::as_object_mut) else {
                 continue;
             };
             owned.remove("f:labels");
-            let annotations =
-                owned.entry("f:annotations").or_insert_with(|| json!({})).as_object_mut()?;
-            annotations
-                .retain(|key, _| key != "." && key.strip_prefix("f:") != Some(&self.datasource));
+            let annotations = owned.entry("f:annotations").or_insert_with(|| json!({})).as_object_mut()?;
+            annotations.retain(|key, _| key != "." && key.strip_prefix("f:") != Some(&self.datasource));
             annotations.insert(format!("f:{}", object.marks.ledger_key), json!({}));
         }
-        Some(
-            json!({"metadata": {"resourceVersion": metadata.get("resourceVersion")?, "managedFields": entries}}),
-        )
+        Some(json!({"metadata": {"resourceVersion": metadata.get("resourceVersion")?, "managedFields": entries}}))
     }
 }

@@ -2,10 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use super::{
-    Certainty, Fact, Facts, ObjectId, Origin, Record, Release, ReleaseId, Revision, Settings,
-    Wanted,
-};
+use super::{Certainty, Fact, Facts, ObjectId, Origin, Record, Release, ReleaseId, Revision, Settings, Wanted};
 use crate::{Text, kind::Kind};
 
 #[derive(Default)]
@@ -16,23 +13,12 @@ pub struct Manifests {
 
 impl Manifests {
     /// Adds an object, in the place of any earlier one of that name.
-    pub fn add(
-        &mut self,
-        settings: &Settings,
-        kind: &Kind,
-        namespace: &str,
-        json: &str,
-    ) -> serde_json::Result<Record> {
-        let record = settings
-            .project(Origin { kind, namespace: Some(namespace), whole: true }, json)?
-            .record;
-        if let Some(Revision { release, number }) =
-            Revision::of(&record.id.name).filter(|_| record.marks.internal)
-        {
+    pub fn add(&mut self, settings: &Settings, kind: &Kind, namespace: &str, json: &str) -> serde_json::Result<Record> {
+        let record = settings.project(Origin { kind, namespace: Some(namespace), whole: true }, json)?.record;
+        if let Some(Revision { release, number }) = Revision::of(&record.id.name).filter(|_| record.marks.internal) {
             let id = ReleaseId { namespace: namespace.into(), name: release.into() };
             if self.releases.get(&id).is_none_or(|(highest, _)| number >= *highest) {
-                self.releases
-                    .insert(id, (number, Release::decode(settings, json.as_bytes()).into()));
+                self.releases.insert(id, (number, Release::decode(settings, json.as_bytes()).into()));
             }
         }
         self.objects.insert(Arc::clone(&record.id), record.clone());
@@ -47,13 +33,8 @@ impl Manifests {
 
 impl Facts for Manifests {
     fn object(&self, wanted: &Wanted, _: Certainty) -> Fact<Record> {
-        let cluster_scoped =
-            || self.objects.get(&ObjectId { namespace: Text::default(), ..wanted.id.clone() });
-        let record = self
-            .objects
-            .get(&wanted.id)
-            .or_else(cluster_scoped)
-            .filter(|record| record.has_uid(wanted.uid));
+        let cluster_scoped = || self.objects.get(&ObjectId { namespace: Text::default(), ..wanted.id.clone() });
+        let record = self.objects.get(&wanted.id).or_else(cluster_scoped).filter(|record| record.has_uid(wanted.uid));
         record.cloned().map_or(Fact::Absent, Fact::Present)
     }
 

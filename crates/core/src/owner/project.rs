@@ -55,12 +55,7 @@ impl Settings {
     }
 
     /// An object that is to replace `old` may lack the ledger, and still have labels that this names.
-    pub fn project_object(
-        &self,
-        origin: Origin<'_>,
-        object: &Object<'_>,
-        old: Option<&Record>,
-    ) -> Projection {
+    pub fn project_object(&self, origin: Origin<'_>, object: &Object<'_>, old: Option<&Record>) -> Projection {
         let metadata = &object.metadata;
         // The API server adds five characters after admission.
         let name: Text = if metadata.name.is_empty() {
@@ -68,15 +63,10 @@ impl Settings {
         } else {
             (*metadata.name).into()
         };
-        let id = ObjectId::new(
-            origin.kind.clone(),
-            origin.namespace.unwrap_or(&metadata.namespace),
-            name,
-        );
+        let id = ObjectId::new(origin.kind.clone(), origin.namespace.unwrap_or(&metadata.namespace), name);
 
         // A Pod's spec is most of its JSON, and holds nothing that is needed.
-        let spec =
-            if origin.whole && id.kind != known::POD { Pairs::of(object.spec) } else { None };
+        let spec = if origin.whole && id.kind != known::POD { Pairs::of(object.spec) } else { None };
         let links = self.links(&id, metadata, spec.as_ref());
         let mut shape = Shape {
             labels: metadata.labels.is_some(),
@@ -85,11 +75,8 @@ impl Settings {
         };
         let old = old.map(|old| &*old.marks);
         let marks = self.marks(&id, object, &links, old);
-        let is_owners = |key: &str| {
-            self.manages(key) || marks.records(key) || old.is_some_and(|old| old.records(key))
-        };
-        let detail =
-            origin.whole.then(|| Arc::new(self.detail(&id, object, spec, is_owners, &mut shape)));
+        let is_owners = |key: &str| self.manages(key) || marks.records(key) || old.is_some_and(|old| old.records(key));
+        let detail = origin.whole.then(|| Arc::new(self.detail(&id, object, spec, is_owners, &mut shape)));
         let record = Record {
             id: Arc::new(id),
             uid: Uid::of(&metadata.uid),
@@ -105,18 +92,11 @@ impl Settings {
         }
     }
 
-    fn marks(
-        &self,
-        id: &ObjectId,
-        object: &Object<'_>,
-        links: &[Link],
-        old: Option<&Marks>,
-    ) -> Marks {
+    fn marks(&self, id: &ObjectId, object: &Object<'_>, links: &[Link], old: Option<&Marks>) -> Marks {
         let metadata = &object.metadata;
         let controlled = links.first().is_some_and(|link| link.relation == Relation::Controller);
         let has_replica_set_ledger = metadata.annotation(ledger::REPLICA_SET).is_some();
-        let is_managed_replica_set =
-            id.kind == known::REPLICA_SET && (controlled || has_replica_set_ledger);
+        let is_managed_replica_set = id.kind == known::REPLICA_SET && (controlled || has_replica_set_ledger);
         let ledger_key = if is_managed_replica_set { ledger::REPLICA_SET } else { ledger::OWNERS };
         let ledger_text = metadata.annotation(ledger_key);
         let ledger = Ledger::parse(ledger_text.as_deref());
@@ -125,44 +105,33 @@ impl Settings {
             ledger.as_ref().is_ok_and(|ledger| ledger.wrote.labels.contains_key(key))
                 || old.is_some_and(|old| old.records(key))
         };
-        let labels = metadata
-            .labels
-            .as_ref()
-            .map(|labels| labels.to_map(|key| self.is_relevant(key) || is_recorded(key)));
+        let labels =
+            metadata.labels.as_ref().map(|labels| labels.to_map(|key| self.is_relevant(key) || is_recorded(key)));
         let labels = labels.unwrap_or_default();
         let owner_labels = labels.iter().filter(|(key, _)| self.manages(key) || is_recorded(key));
-        let mut declared = declared::among(
-            metadata,
-            &["metadata", "labels"],
-            owner_labels.map(|(key, value)| (&**key, value)),
-        );
+        let mut declared =
+            declared::among(metadata, &["metadata", "labels"], owner_labels.map(|(key, value)| (&**key, value)));
         declared.extend(declared::among(
             metadata,
             &["metadata", "annotations"],
             ledger_text.iter().map(|text| (ledger_key, text)),
         ));
 
-        let by_helm =
-            labels.get(known::MANAGED_BY).is_some_and(|tool| tool.eq_ignore_ascii_case("helm"));
-        let release = metadata
-            .annotation(known::RELEASE_NAMESPACE)
-            .zip(metadata.annotation(known::RELEASE_NAME));
+        let by_helm = labels.get(known::MANAGED_BY).is_some_and(|tool| tool.eq_ignore_ascii_case("helm"));
+        let release = metadata.annotation(known::RELEASE_NAMESPACE).zip(metadata.annotation(known::RELEASE_NAME));
         let is_release_secret = id.kind == known::SECRET
             && object.r#type.map_or_else(
                 || Revision::of(&id.name).is_some(),
                 |kind| wire::text(kind) == known::RELEASE_SECRET_TYPE,
             );
         Marks {
-            release: release
-                .filter(|_| by_helm)
-                .map(|(namespace, name)| ReleaseId { namespace, name }),
+            release: release.filter(|_| by_helm).map(|(namespace, name)| ReleaseId { namespace, name }),
             tracking: metadata.annotation(known::TRACKING_ID).and_then(|text| tracking(&text, id)),
             hook: metadata.annotation(known::HOOK).is_some(),
             datasource: metadata.annotation(&self.datasource),
             ignored: metadata.annotation(IGNORE_ANNOTATION).is_some_and(|value| value == "true"),
             deleting: metadata.deletion_timestamp.is_some(),
-            internal: is_release_secret
-                || (id.kind == known::POD && metadata.annotation(known::MIRROR).is_some()),
+            internal: is_release_secret || (id.kind == known::POD && metadata.annotation(known::MIRROR).is_some()),
             full: object.size > OBJECT_LIMIT
                 || (object.size > ANNOTATION_LIMIT && annotation_size(metadata) > ANNOTATION_LIMIT),
             stray_ledger: id.kind == known::DEPLOYMENT && has_replica_set_ledger,
@@ -176,24 +145,14 @@ impl Settings {
     }
 
     fn fields(&self, metadata: &Metadata<'_>) -> Fields {
-        let mut own = metadata
-            .managed_fields
-            .iter()
-            .filter(|entry| &*entry.manager == FIELD_MANAGER)
-            .peekable();
+        let mut own = metadata.managed_fields.iter().filter(|entry| &*entry.manager == FIELD_MANAGER).peekable();
         if own.peek().is_none() {
-            return if metadata.managed_fields.is_empty() {
-                Fields::Untracked
-            } else {
-                Fields::Foreign
-            };
+            return if metadata.managed_fields.is_empty() { Fields::Untracked } else { Fields::Foreign };
         }
         let holds = |owned: Pairs<'_>| {
             let annotations = owned.child("f:annotations").unwrap_or_default();
             owned.get("f:labels").is_some()
-                || annotations
-                    .iter()
-                    .any(|(key, _)| key.strip_prefix("f:") == Some(&self.datasource))
+                || annotations.iter().any(|(key, _)| key.strip_prefix("f:") == Some(&self.datasource))
         };
         if own.filter_map(|entry| Pairs::of(entry.fields_v1)?.child("f:metadata")).any(holds) {
             Fields::Holding
@@ -204,12 +163,7 @@ impl Settings {
 }
 
 fn annotation_size(metadata: &Metadata<'_>) -> usize {
-    metadata
-        .annotations
-        .iter()
-        .flat_map(Pairs::iter)
-        .map(|(key, value)| key.len() + wire::text(value).len())
-        .sum()
+    metadata.annotations.iter().flat_map(Pairs::iter).map(|(key, value)| key.len() + wire::text(value).len()).sum()
 }
 
 /// Reads `<app>:<group>/<Kind>:<namespace>/<name>`. An id that names another object is a copy.
@@ -217,8 +171,7 @@ fn tracking(text: &str, id: &ObjectId) -> Option<Tracking> {
     let (application, rest) = text.split_once(':')?;
     let (kind, object) = rest.split_once(':')?;
     let ((group, kind), (namespace, name)) = (kind.split_once('/')?, object.split_once('/')?);
-    let is_own = Kind::new(group, kind) == id.kind
-        && name == id.name
-        && (id.namespace.is_empty() || namespace == id.namespace);
+    let is_own =
+        Kind::new(group, kind) == id.kind && name == id.name && (id.namespace.is_empty() || namespace == id.namespace);
     is_own.then(|| Tracking { application: application.into(), destination: namespace.into() })
 }

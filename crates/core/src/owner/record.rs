@@ -176,9 +176,9 @@ impl Record {
 impl Marks {
     /// Whether the ledger names this label, on the object or in its template.
     pub(super) fn records(&self, key: &str) -> bool {
-        self.ledger.as_ref().is_ok_and(|Ledger { wrote, .. }| {
-            wrote.labels.contains_key(key) || wrote.template.contains_key(key)
-        })
+        self.ledger
+            .as_ref()
+            .is_ok_and(|Ledger { wrote, .. }| wrote.labels.contains_key(key) || wrote.template.contains_key(key))
     }
 
     pub(super) fn declares(&self, key: &str) -> bool {

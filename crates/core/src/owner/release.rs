@@ -43,8 +43,7 @@ pub struct Revision<'a> {
 
 impl<'a> Revision<'a> {
     pub fn of(secret_name: &'a str) -> Option<Self> {
-        let (release, number) =
-            secret_name.strip_prefix("sh.helm.release.v1.")?.rsplit_once(".v")?;
+        let (release, number) = secret_name.strip_prefix("sh.helm.release.v1.")?.rsplit_once(".v")?;
         Some(Self { release, number: number.parse().ok()? })
     }
 }
@@ -90,24 +89,16 @@ impl Release {
         }
         let Secret { data } = serde_json::from_slice(secret).map_err(|_| Corrupt::Missing)?;
         let stored = data.release.ok_or(Corrupt::Missing)?;
-        let mut packed = BufReader::new(DecoderReader::new(
-            DecoderReader::new(stored.as_bytes(), &STANDARD),
-            &STANDARD,
-        ));
+        let mut packed =
+            BufReader::new(DecoderReader::new(DecoderReader::new(stored.as_bytes(), &STANDARD), &STANDARD));
         let is_gzip = packed.fill_buf().map_err(|_| Corrupt::Encoding)?.starts_with(&[0x1f, 0x8b]);
-        let unpacked: Box<dyn Read> =
-            if is_gzip { Box::new(GzDecoder::new(packed)) } else { Box::new(packed) };
+        let unpacked: Box<dyn Read> = if is_gzip { Box::new(GzDecoder::new(packed)) } else { Box::new(packed) };
         let mut limited = unpacked.take(LARGEST_RELEASE + 1);
 
         let mut reader = serde_json::Deserializer::from_reader(BufReader::new(&mut limited));
-        let release = reader
-            .deserialize_map(ReadRelease(paths(settings)))
-            .and_then(|release| reader.end().map(|()| release));
-        if limited.limit() == 0 {
-            Err(Corrupt::TooLarge)
-        } else {
-            release.map_err(|_| Corrupt::Encoding)
-        }
+        let release =
+            reader.deserialize_map(ReadRelease(paths(settings))).and_then(|release| reader.end().map(|()| release));
+        if limited.limit() == 0 { Err(Corrupt::TooLarge) } else { release.map_err(|_| Corrupt::Encoding) }
     }
 
     /// The release that these values files would make, of which a later one overrides an earlier.
@@ -121,8 +112,8 @@ impl Release {
     /// Whether `object` is one of the hooks of this release, which is in `namespace`.
     pub fn has_hook(&self, namespace: &str, object: &ObjectId) -> bool {
         self.hooks.iter().any(|hook| {
-            let is_there = object.namespace.is_empty()
-                || object.namespace == hook.namespace.as_deref().unwrap_or(namespace);
+            let is_there =
+                object.namespace.is_empty() || object.namespace == hook.namespace.as_deref().unwrap_or(namespace);
             hook.kind == object.kind.name && hook.name == object.name && is_there
         })
     }
@@ -130,10 +121,8 @@ impl Release {
 
 impl From<Result<Release, Corrupt>> for Fact<Arc<Release>> {
     fn from(decoded: Result<Release, Corrupt>) -> Self {
-        decoded.map_or_else(
-            |corrupt| Self::Broken(corrupt.to_string().into()),
-            |release| Self::Present(Arc::new(release)),
-        )
+        decoded
+            .map_or_else(|corrupt| Self::Broken(corrupt.to_string().into()), |release| Self::Present(Arc::new(release)))
     }
 }
 
@@ -162,10 +151,7 @@ impl<'de> Visitor<'de> for ReadRelease<'_> {
                     [release.group, release.service] = fields.next_value_seed(Pick(self.0))?;
                 }
                 "hooks" => {
-                    release.hooks = fields
-                        .next_value::<Option<Hooks>>()?
-                        .map(|hooks| hooks.0)
-                        .unwrap_or_default();
+                    release.hooks = fields.next_value::<Option<Hooks>>()?.map(|hooks| hooks.0).unwrap_or_default();
                 }
                 _ => drop(fields.next_value::<IgnoredAny>()?),
             }
@@ -276,9 +262,8 @@ impl<'de> Visitor<'de> for Hooks {
             let Some(Stored { kind, name, manifest }) = list.next_element()? else {
                 return Ok(self);
             };
-            let namespace = serde_saphyr::from_str(&manifest)
-                .ok()
-                .map(|Manifest { metadata }| shorten(&metadata.namespace));
+            let namespace =
+                serde_saphyr::from_str(&manifest).ok().map(|Manifest { metadata }| shorten(&metadata.namespace));
             let namespace = namespace.filter(|namespace| !namespace.is_empty());
             self.0.push(Hook { kind: shorten(&kind), name: shorten(&name), namespace });
         }

@@ -29,26 +29,17 @@ impl Rule {
         inherit: &[Text],
     ) -> Result<Self, ConfigError> {
         let place = |field: &str| format!("rules[{index}].{field}");
-        let refuse = |field: &str, problem: String| {
-            ConfigError::new(format!("owners.{}", place(field)), problem)
-        };
+        let refuse = |field: &str, problem: String| ConfigError::new(format!("owners.{}", place(field)), problem);
         let unanchored = |field: &str, pattern: &Option<String>| {
             let invalid = |pattern: &str, error: regex::Error| {
-                let cause =
-                    error.to_string().lines().last().unwrap_or_default().replace("error: ", "");
+                let cause = error.to_string().lines().last().unwrap_or_default().replace("error: ", "");
                 refuse(field, format!("{pattern:?} is not a valid regular expression: {cause}"))
             };
-            pattern
-                .as_deref()
-                .map(|pattern| Regex::new(pattern).map_err(|error| invalid(pattern, error)))
-                .transpose()
+            pattern.as_deref().map(|pattern| Regex::new(pattern).map_err(|error| invalid(pattern, error))).transpose()
         };
         // Checked alone first: `a)|(b` is valid only once it is wrapped.
         let anchored = |field: &str, pattern: &Option<String>| {
-            unanchored(
-                field,
-                &unanchored(field, pattern)?.map(|pattern| format!("^(?:{pattern})$")),
-            )
+            unanchored(field, &unanchored(field, pattern)?.map(|pattern| format!("^(?:{pattern})$")))
         };
 
         let mut labels = Map::new();
@@ -59,10 +50,7 @@ impl Rule {
         for (key, value) in &rule.labels {
             let field = format!("labels.{key}");
             if !inherit.iter().any(|inherited| inherited == key) {
-                return Err(refuse(
-                    &field,
-                    format!("add {key:?} to owners.inherit: no other label is written"),
-                ));
+                return Err(refuse(&field, format!("add {key:?} to owners.inherit: no other label is written")));
             }
             labels.insert(key.into(), settings::group(&place(&field), value)?);
         }
@@ -74,9 +62,7 @@ impl Rule {
         let is_general = general.into_iter().any(Option::is_some) || rule.selector.is_some();
         Ok(Self {
             index,
-            for_helm: rule.helm_release_name.is_some()
-                || rule.helm_release_namespace.is_some()
-                || !is_general,
+            for_helm: rule.helm_release_name.is_some() || rule.helm_release_namespace.is_some() || !is_general,
             labels,
             release_name: unanchored("helmReleaseName", &rule.helm_release_name)?,
             release_namespace: unanchored("helmReleaseNamespace", &rule.helm_release_namespace)?,

@@ -29,10 +29,7 @@ pub enum Skip {
 impl Skip {
     /// Whether the object is none of Earmark's business, rather than one that it cannot label.
     pub fn is_out_of_scope(self) -> bool {
-        matches!(
-            self,
-            Self::Unlabelled | Self::Kind | Self::Namespace | Self::Ignored | Self::Deleting
-        )
+        matches!(self, Self::Unlabelled | Self::Kind | Self::Namespace | Self::Ignored | Self::Deleting)
     }
 }
 
@@ -47,8 +44,7 @@ impl Settings {
                 | ("karpenter.sh", "NodeClaim")
                 | ("coordination.k8s.io", "Lease" | "LeaseCandidate")
         ) || (kind.name.ends_with("Review")
-            && (kind.group.starts_with("authentication.")
-                || kind.group.starts_with("authorization.")));
+            && (kind.group.starts_with("authentication.") || kind.group.starts_with("authorization.")));
         let is_excluded = |excluded: &String| match excluded.split_once('.') {
             Some((name, group)) => kind.name == name && kind.group == group,
             None => kind.name == excluded,
@@ -63,8 +59,7 @@ impl Settings {
     fn skips_place(&self, id: &ObjectId) -> Option<Skip> {
         let namespace = if id.kind == known::NAMESPACE { &id.name } else { &id.namespace };
         let included = &self.config.namespaces;
-        let is_included =
-            included.is_empty() || included.iter().any(|name| name == "*" || name == namespace);
+        let is_included = included.is_empty() || included.iter().any(|name| name == "*" || name == namespace);
         let is_excluded = self.config.exclude_namespaces.iter().any(|name| name == namespace);
         (!namespace.is_empty() && (!is_included || is_excluded)).then_some(Skip::Namespace)
     }

@@ -26,10 +26,7 @@ impl Config {
         let datasource = key("labels.datasource", &self.labels.datasource)?;
         let inherit = each("inherit", &self.inherit, key)?;
         let mut relevant = BTreeSet::new();
-        if let Some(twice) = [&group, &service]
-            .into_iter()
-            .chain(&inherit)
-            .find(|key| !relevant.insert((*key).clone()))
+        if let Some(twice) = [&group, &service].into_iter().chain(&inherit).find(|key| !relevant.insert((*key).clone()))
         {
             let place = if inherit.contains(twice) { "owners.inherit" } else { "owners.labels" };
             return Err(ConfigError::new(place, format!("the label {twice:?} is named twice")));
@@ -39,47 +36,23 @@ impl Config {
         }
         self.check_names()?;
 
-        let rules = self
-            .rules
-            .iter()
-            .enumerate()
-            .map(|(index, rule)| Rule::compile(index, rule, [&group, &service], &inherit));
+        let rules =
+            self.rules.iter().enumerate().map(|(index, rule)| Rule::compile(index, rule, [&group, &service], &inherit));
         let rules = rules.collect::<Result<Vec<_>, _>>()?;
         relevant.extend(rules.iter().flat_map(Rule::selected_keys).cloned());
         relevant.extend(known::DEPLOYMENT_MARKS.map(Text::new_static));
-        relevant.extend(
-            self.argocd
-                .instance_label
-                .as_deref()
-                .map(|label| key("argocd.instanceLabel", label))
-                .transpose()?,
-        );
+        relevant
+            .extend(self.argocd.instance_label.as_deref().map(|label| key("argocd.instanceLabel", label)).transpose()?);
         let aliases = flatten(&self.aliases)?;
-        Ok(Settings {
-            config: self.clone(),
-            group,
-            service,
-            datasource,
-            inherit,
-            rules,
-            aliases,
-            relevant,
-        })
+        Ok(Settings { config: self.clone(), group, service, datasource, inherit, rules, aliases, relevant })
     }
 
     fn check_names(&self) -> Result<(), ConfigError> {
-        let refuse = |place: &str, problem: String| {
-            Err(ConfigError::new(format!("owners.{place}"), problem))
-        };
+        let refuse = |place: &str, problem: String| Err(ConfigError::new(format!("owners.{place}"), problem));
         let dns_name = |place: &str, name: &str| {
-            if label::is_dns_subdomain(name) {
-                Ok(())
-            } else {
-                refuse(place, format!("{name:?} is not a valid name"))
-            }
+            if label::is_dns_subdomain(name) { Ok(()) } else { refuse(place, format!("{name:?} is not a valid name")) }
         };
-        let dns_name_or_all =
-            |place: &str, name: &str| if name == "*" { Ok(()) } else { dns_name(place, name) };
+        let dns_name_or_all = |place: &str, name: &str| if name == "*" { Ok(()) } else { dns_name(place, name) };
         key("ingressAnnotation", &self.ingress_annotation)?;
         each("groups", &self.groups, group)?;
         each("namespaces", &self.namespaces, dns_name_or_all)?;
@@ -87,8 +60,7 @@ impl Config {
         each("excludeNamespaces", &self.exclude_namespaces, dns_name)?;
         each("excludeKinds", &self.exclude_kinds, |place, kind| {
             let (name, group) = kind.split_once('.').unwrap_or((kind, "any"));
-            let is_kind =
-                name.starts_with(char::is_uppercase) && name.chars().all(char::is_alphanumeric);
+            let is_kind = name.starts_with(char::is_uppercase) && name.chars().all(char::is_alphanumeric);
             if is_kind && label::is_dns_subdomain(group) {
                 return Ok(());
             }
@@ -103,15 +75,10 @@ impl Config {
         ];
         for (place, prefix) in prefixes {
             if prefix.is_empty() || !label::is_dns_subdomain(&format!("{prefix}x")) {
-                return refuse(
-                    &format!("helm.{place}"),
-                    format!("{prefix:?} cannot start the name of a ConfigMap"),
-                );
+                return refuse(&format!("helm.{place}"), format!("{prefix:?} cannot start the name of a ConfigMap"));
             }
         }
-        for (place, path) in
-            [("groupValue", Some(&helm.group_value)), ("serviceValue", helm.service_value.as_ref())]
-        {
+        for (place, path) in [("groupValue", Some(&helm.group_value)), ("serviceValue", helm.service_value.as_ref())] {
             if let Some(path) = path.filter(|path| path.split('.').any(str::is_empty)) {
                 return refuse(
                     &format!("helm.{place}"),
@@ -148,13 +115,9 @@ impl Settings {
     /// The release that a ConfigMap of this name would state the owner of.
     pub(super) fn release_described_by<'a>(&self, config_map: &'a str) -> Option<&'a str> {
         let helm = &self.config.helm;
-        let releases = [&helm.config_map_prefix, &helm.fallback_config_map_prefix]
-            .map(|prefix| config_map.strip_prefix(prefix));
-        releases
-            .into_iter()
-            .flatten()
-            .filter(|release| !release.is_empty())
-            .min_by_key(|release| release.len())
+        let releases =
+            [&helm.config_map_prefix, &helm.fallback_config_map_prefix].map(|prefix| config_map.strip_prefix(prefix));
+        releases.into_iter().flatten().filter(|release| !release.is_empty()).min_by_key(|release| release.len())
     }
 
     /// Whether records and releases that were read under `other` hold all that these settings need.
@@ -172,25 +135,17 @@ fn each<T>(
     items: &[String],
     check: impl Fn(&str, &str) -> Result<T, ConfigError>,
 ) -> Result<Vec<T>, ConfigError> {
-    items
-        .iter()
-        .enumerate()
-        .map(|(index, item)| check(&format!("{place}[{index}]"), item))
-        .collect()
+    items.iter().enumerate().map(|(index, item)| check(&format!("{place}[{index}]"), item)).collect()
 }
 
 fn key(place: &str, text: &str) -> Result<Text, ConfigError> {
-    label::Key::parse(text)
-        .map(|key| key.text())
-        .map_err(|error| ConfigError::new(format!("owners.{place}"), error))
+    label::Key::parse(text).map(|key| key.text()).map_err(|error| ConfigError::new(format!("owners.{place}"), error))
 }
 
 /// A label value that is not empty.
 pub(super) fn group(place: &str, text: &str) -> Result<Text, ConfigError> {
     match label::Value::parse(text) {
-        Ok(value) if value.is_empty() => {
-            Err(ConfigError::new(format!("owners.{place}"), "must not be empty"))
-        }
+        Ok(value) if value.is_empty() => Err(ConfigError::new(format!("owners.{place}"), "must not be empty")),
         Ok(value) => Ok(value.text()),
         Err(error) => Err(ConfigError::new(format!("owners.{place}"), error)),
     }
@@ -200,12 +155,9 @@ pub(super) fn group(place: &str, text: &str) -> Result<Text, ConfigError> {
 fn flatten(aliases: &BTreeMap<String, String>) -> Result<Map, ConfigError> {
     let last_name = |(old, new): (&String, &String)| {
         let place = format!("aliases.{old}");
-        let chain =
-            std::iter::successors(Some(new), |name| aliases.get(*name).filter(|next| next != name));
+        let chain = std::iter::successors(Some(new), |name| aliases.get(*name).filter(|next| next != name));
         match chain.take(aliases.len() + 1).enumerate().last() {
-            Some((steps, last)) if steps < aliases.len() => {
-                Ok((group(&place, old)?, group(&place, last)?))
-            }
+            Some((steps, last)) if steps < aliases.len() => Ok((group(&place, old)?, group(&place, last)?)),
             _ => Err(ConfigError::new(format!("owners.{place}"), "the aliases form a circle")),
         }
     };

@@ -31,8 +31,7 @@ impl<'de: 'a, 'a> Deserialize<'de> for Object<'a> {
             }
 
             fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-                let (mut metadata, mut spec, mut data, mut r#type, mut size) =
-                    (None, None, None, None, 0);
+                let (mut metadata, mut spec, mut data, mut r#type, mut size) = (None, None, None, None, 0);
                 while let Some(key) = map.next_key::<Str<'_>>()? {
                     if &*key == "metadata" {
                         metadata = Some(map.next_value::<Metadata<'a>>()?);
@@ -47,8 +46,7 @@ impl<'de: 'a, 'a> Deserialize<'de> for Object<'a> {
                         _ => {}
                     }
                 }
-                let metadata =
-                    metadata.ok_or_else(|| serde::de::Error::missing_field("metadata"))?;
+                let metadata = metadata.ok_or_else(|| serde::de::Error::missing_field("metadata"))?;
                 Ok(Object { size: size + metadata.size(), metadata, spec, data, r#type })
             }
         }
@@ -101,10 +99,7 @@ impl Metadata<'_> {
     fn size(&self) -> usize {
         let pairs = self.labels.iter().chain(&self.annotations).flat_map(Pairs::iter);
         let fields = self.managed_fields.iter().filter_map(|entry| entry.fields_v1);
-        pairs
-            .map(|(key, value)| key.len() + value.get().len())
-            .chain(fields.map(|fields| fields.get().len()))
-            .sum()
+        pairs.map(|(key, value)| key.len() + value.get().len()).chain(fields.map(|fields| fields.get().len())).sum()
     }
 
     pub fn annotation(&self, key: &str) -> Option<Text> {

@@ -41,23 +41,17 @@ impl Settings {
         };
         let standing = &decision.standing;
         let guard = Guard { settings: self, object, standing, occasion };
-        let labels =
-            self.plan_labels(&object.marks.labels, &standing.ours, &standing.by_hand, &guard);
+        let labels = self.plan_labels(&object.marks.labels, &standing.ours, &standing.by_hand, &guard);
         let mut ledger = before.clone();
         ledger.wrote.template.clone_from(&standing.injected);
 
         let mut writes = Writes::default();
         writes.note_selected(object, "", &labels);
-        if let Some(current) =
-            object.template().filter(|_| occasion == Occasion::Create && self.injects_into(object))
-        {
+        if let Some(current) = object.template().filter(|_| occasion == Occasion::Create && self.injects_into(object)) {
             let mut by_hand = current.clone();
-            by_hand.retain(|key, value| {
-                standing.injected.get(key).is_none_or(|entry| entry.value != *value)
-            });
+            by_hand.retain(|key, value| standing.injected.get(key).is_none_or(|entry| entry.value != *value));
             // The workload's own empty value opts its template out as well.
-            by_hand
-                .extend(standing.by_hand.clone().into_iter().filter(|(_, value)| value.is_empty()));
+            by_hand.extend(standing.by_hand.clone().into_iter().filter(|(_, value)| value.is_empty()));
             // A restored object's ledger may name keys of an earlier configuration, or anything else.
             let (injected, earlier): (Entries, Entries) =
                 standing.injected.clone().into_iter().partition(|(key, _)| self.manages(key));
@@ -84,11 +78,8 @@ impl Settings {
     /// The service goes with the group: where the group is another one, or cannot change, it stays out.
     fn plan_labels(&self, current: &Map, ours: &Entries, by_hand: &Map, guard: &Guard<'_>) -> Plan {
         let owner = &guard.standing.owner;
-        let to_want = |(key, entry): (&Text, &ledger::Entry)| {
-            (key.clone(), Want::new(entry.clone(), Claim::Fill))
-        };
-        let mut wanted: Map<Want> =
-            owner.iter().filter(|(key, _)| !by_hand.contains_key(*key)).map(to_want).collect();
+        let to_want = |(key, entry): (&Text, &ledger::Entry)| (key.clone(), Want::new(entry.clone(), Claim::Fill));
+        let mut wanted: Map<Want> = owner.iter().filter(|(key, _)| !by_hand.contains_key(*key)).map(to_want).collect();
         // Keys of an earlier configuration stay: a command that is run without the server's must not strip them.
         wanted.extend(ours.iter().filter(|(key, _)| !self.manages(key)).map(to_want));
 
@@ -106,32 +97,18 @@ impl Settings {
     }
 
     /// The ledger, and the datasource that goes with its group.
-    pub(super) fn plan_annotations(
-        &self,
-        object: &Record,
-        before: &Ledger,
-        after: &Ledger,
-    ) -> Vec<Change> {
+    pub(super) fn plan_annotations(&self, object: &Record, before: &Ledger, after: &Ledger) -> Vec<Change> {
         let marks = &object.marks;
         let mut changes = Vec::new();
         if after != before {
-            changes.extend(Change::between(
-                marks.ledger_key,
-                marks.ledger_text.as_ref(),
-                after.encode().as_ref(),
-            ));
+            changes.extend(Change::between(marks.ledger_key, marks.ledger_text.as_ref(), after.encode().as_ref()));
         }
         let source = |ledger: &Ledger| ledger.wrote.labels.get(&self.group).map(datasource);
         let datasource = source(after);
         if object.keeps_own_datasource()
-            && (datasource.is_some()
-                || (source(before).is_some() && source(before) == marks.datasource))
+            && (datasource.is_some() || (source(before).is_some() && source(before) == marks.datasource))
         {
-            changes.extend(Change::between(
-                &self.datasource,
-                marks.datasource.as_ref(),
-                datasource.as_ref(),
-            ));
+            changes.extend(Change::between(&self.datasource, marks.datasource.as_ref(), datasource.as_ref()));
         }
         changes.extend(stray_ledger(object));
         changes
@@ -145,11 +122,7 @@ pub(super) fn datasource(entry: &ledger::Entry) -> Text {
 
 /// The Deployment controller would write it onto the ReplicaSet again after every change there.
 pub(super) fn stray_ledger(object: &Record) -> Option<Change> {
-    Change::between(
-        ledger::REPLICA_SET,
-        object.marks.stray_ledger.then(Text::default).as_ref(),
-        None,
-    )
+    Change::between(ledger::REPLICA_SET, object.marks.stray_ledger.then(Text::default).as_ref(), None)
 }
 
 #[derive(Clone, Copy)]
@@ -163,30 +136,25 @@ pub(super) struct Guard<'a> {
 impl Policy for Guard<'_> {
     fn veto(&self, change: &Change) -> Option<Text> {
         let Self { settings, object, standing, occasion } = self;
-        let own =
-            object.detail.as_ref().filter(|_| known::template_path(&object.id.kind).is_some());
-        let mut selectors =
-            own.into_iter().chain(&standing.controller).map(|detail| &detail.selector);
+        let own = object.detail.as_ref().filter(|_| known::template_path(&object.id.kind).is_some());
+        let mut selectors = own.into_iter().chain(&standing.controller).map(|detail| &detail.selector);
         if !selectors.all(|selector| selector.accepts(&change.key, change.to.as_deref())) {
             return Some(Text::new_static(SELECTED));
         }
-        let is_template_copy = || {
-            standing.injected_above.get(&change.key).map(|entry| &entry.value)
-                == change.from.as_ref()
-        };
+        let is_template_copy =
+            || standing.injected_above.get(&change.key).map(|entry| &entry.value) == change.from.as_ref();
         let may_replace = match occasion {
             Occasion::Create => is_template_copy(),
             Occasion::Update => false,
             Occasion::Reconcile => true,
         };
         // With another group the old service is wrong, whatever else is unknown.
-        let group_is_known = change.key == settings.service
-            && standing.owner.get(&settings.group) != standing.ours.get(&settings.group);
+        let group_is_known =
+            change.key == settings.service && standing.owner.get(&settings.group) != standing.ours.get(&settings.group);
         let may_be_wanted = change.to.is_none()
             && standing.incomplete
             && !(group_is_known && standing.owner.contains_key(&settings.group));
-        (change.from.is_some() && (!may_replace || may_be_wanted))
-            .then(|| Text::new_static("not now"))
+        (change.from.is_some() && (!may_replace || may_be_wanted)).then(|| Text::new_static("not now"))
     }
 }
 
@@ -204,15 +172,8 @@ impl Writes {
     }
 
     pub(super) fn note_selected(&mut self, object: &Record, place: &str, plan: &Plan) {
-        for held in plan
-            .held
-            .iter()
-            .filter(|held| matches!(&held.reason, Reason::Veto(reason) if reason == SELECTED))
-        {
-            let message = format!(
-                "{}: {} is left as it is{place}, or {SELECTED}",
-                object.id, held.change.key
-            );
+        for held in plan.held.iter().filter(|held| matches!(&held.reason, Reason::Veto(reason) if reason == SELECTED)) {
+            let message = format!("{}: {} is left as it is{place}, or {SELECTED}", object.id, held.change.key);
             self.problems.push(Problem { reason: "SelectorConflict", message });
         }
     }
@@ -257,9 +218,7 @@ impl Settings {
                 marks.stray_ledger = false;
             }
         }
-        if let Some(template) =
-            after.detail.as_mut().and_then(|detail| Arc::make_mut(detail).template.as_mut())
-        {
+        if let Some(template) = after.detail.as_mut().and_then(|detail| Arc::make_mut(detail).template.as_mut()) {
             *template = plan::apply(template, &writes.template);
         }
         after

@@ -17,15 +17,9 @@ const AWS_PROTECTED: &[&str] = &[
     "alpha.eksctl.io/*",
     "eksctl.cluster.k8s.io/*",
 ];
-const GCP_PROTECTED: &[&str] =
-    &["goog-*", "cluster-id-gke-io", "volume-publish-status-gke-io", "managed-by-cnrm"];
-const AZURE_PROTECTED: &[&str] = &[
-    "k8s-azure-*",
-    "kubernetes.io-created-for-*",
-    "aks-managed-*",
-    "compute.aks.billing",
-    "kubernetes-cluster-name",
-];
+const GCP_PROTECTED: &[&str] = &["goog-*", "cluster-id-gke-io", "volume-publish-status-gke-io", "managed-by-cnrm"];
+const AZURE_PROTECTED: &[&str] =
+    &["k8s-azure-*", "kubernetes.io-created-for-*", "aks-managed-*", "compute.aks.billing", "kubernetes-cluster-name"];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Dialect {
@@ -112,11 +106,7 @@ fn dashed(text: &str, keep_slash: bool, most: usize) -> String {
 
 fn lowered(text: &str) -> String {
     let kept = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
-    text.chars()
-        .flat_map(char::to_lowercase)
-        .take(63)
-        .map(|c| if kept(c) { c } else { '-' })
-        .collect()
+    text.chars().flat_map(char::to_lowercase).take(63).map(|c| if kept(c) { c } else { '-' }).collect()
 }
 
 #[cfg(test)]
@@ -129,39 +119,23 @@ mod tests {
     fn keys_and_values_are_the_ones_that_bills_already_use() {
         let slash = Dialect::Aws { keep_slash: true };
         for (dialect, text, key, value) in [
-            (
-                Dialect::Gcp,
-                "app.kubernetes.io/name",
-                "app-kubernetes-io-name",
-                "app-kubernetes-io-name",
-            ),
+            (Dialect::Gcp, "app.kubernetes.io/name", "app-kubernetes-io-name", "app-kubernetes-io-name"),
             (Dialect::Gcp, "MyApp_1.2-é", "myapp_1-2--", "myapp_1-2--"),
-            (
-                Dialect::Azure,
-                "app.kubernetes.io/name",
-                "app.kubernetes.io-name",
-                "app.kubernetes.io/name",
-            ),
+            (Dialect::Azure, "app.kubernetes.io/name", "app.kubernetes.io-name", "app.kubernetes.io/name"),
             (Dialect::Azure, r"A<>%&\?/", "A-------", r"A<>%&\?/"),
             (AWS, "app.kubernetes.io/name", "app.kubernetes.io-name", "app.kubernetes.io-name"),
             (AWS, r"A<>%&\?/", "A-------", "A-------"),
             (AWS, "myapp-1.2.0", "myapp-1.2.0", "myapp-1.2.0"),
             (slash, "a.io/b?", "a.io/b-", "a.io/b-"),
         ] {
-            assert_eq!(
-                (dialect.key(text).unwrap(), dialect.value(text)),
-                (key.into(), value.into()),
-                "{dialect:?}"
-            );
+            assert_eq!((dialect.key(text).unwrap(), dialect.value(text)), (key.into(), value.into()), "{dialect:?}");
         }
     }
 
     #[test]
     fn long_text_is_cut_by_characters() {
         let long = format!("a{}", "é".repeat(600));
-        for (dialect, key, value) in
-            [(Dialect::Gcp, 63, 63), (Dialect::Azure, 512, 256), (AWS, 128, 256)]
-        {
+        for (dialect, key, value) in [(Dialect::Gcp, 63, 63), (Dialect::Azure, 512, 256), (AWS, 128, 256)] {
             assert_eq!(dialect.key(&long).unwrap().chars().count(), key);
             assert_eq!(dialect.value(&long).chars().count(), value);
         }

@@ -59,13 +59,10 @@ impl Claim {
             labels.extend(pairs(&template["metadata"]["labels"]));
             labels.extend(pairs(&spec["selector"]["matchLabels"]));
             let first = spec["ordinals"]["start"].as_u64().unwrap_or(0);
-            let name = format!(
-                "{}-{}-{first}",
-                text(&template["metadata"]["name"]),
-                text(&metadata["name"])
-            );
+            let name = format!("{}-{}-{first}", text(&template["metadata"]["name"]), text(&metadata["name"]));
             let annotations = &template["metadata"]["annotations"];
-            let metadata = json!({"namespace": metadata["namespace"], "name": name, "labels": labels, "annotations": annotations});
+            let metadata =
+                json!({"namespace": metadata["namespace"], "name": name, "labels": labels, "annotations": annotations});
             Self::of(&json!({"metadata": metadata}), settings)
         };
         spec["volumeClaimTemplates"].as_array().into_iter().flatten().map(claim).collect()
@@ -103,8 +100,7 @@ pub struct Holder {
 
 impl Holder {
     pub fn volume(volume: &Value, settings: &Settings) -> Self {
-        let claim =
-            Some(&volume["spec"]["claimRef"]).filter(|claim| claim.is_object()).map(ClaimRef::of);
+        let claim = Some(&volume["spec"]["claimRef"]).filter(|claim| claim.is_object()).map(ClaimRef::of);
         let released = matches!(text(&volume["status"]["phase"]), "Released" | "Failed");
         let idle = released || claim.as_ref().is_none_or(|claim| claim.uid.is_empty());
         Self { claim, idle, ..Self::new(&volume["metadata"], locate::disk(volume, settings)) }
@@ -175,9 +171,7 @@ impl Holder {
             (Some(_), _) if self.idle => return quiet("the node is being deleted"),
             (Some(labels), _) => Wanted::for_node(labels, settings),
             (None, Some(claim)) if !claim.bound => return quiet("the claim is not bound"),
-            (None, Some(claim))
-                if self.claim.as_ref() == Some(&claim.id) && claim.volume == self.name =>
-            {
+            (None, Some(claim)) if self.claim.as_ref() == Some(&claim.id) && claim.volume == self.name => {
                 claim.wanted(settings)?
             }
             (None, Some(_)) => return quiet("the volume is not bound to this claim"),
@@ -191,10 +185,7 @@ impl Holder {
             .filter(|peer| peer.identity() == identity)
             .min_by_key(|peer| peer.seniority());
         match elder {
-            Some(elder) => quiet(format!(
-                "the older {kind} {} names the same {resource}, and tags it",
-                elder.name
-            )),
+            Some(elder) => quiet(format!("the older {kind} {} names the same {resource}, and tags it", elder.name)),
             None => Ok((resource, wanted)),
         }
     }
@@ -206,14 +197,10 @@ impl Holder {
 }
 
 fn is_ignored(metadata: &Value) -> bool {
-    metadata["annotations"][IGNORE_ANNOTATION] == "true"
-        || metadata["labels"][IGNORE_ANNOTATION] == "true"
+    metadata["annotations"][IGNORE_ANNOTATION] == "true" || metadata["labels"][IGNORE_ANNOTATION] == "true"
 }
 
 fn labels(metadata: &Value, filter: &Filter) -> Map {
     let all = metadata["labels"].as_object().into_iter().flatten();
-    crate::map(
-        all.filter(|(key, _)| filter.takes(key))
-            .filter_map(|(key, value)| Some((key, value.as_str()?))),
-    )
+    crate::map(all.filter(|(key, _)| filter.takes(key)).filter_map(|(key, value)| Some((key, value.as_str()?))))
 }

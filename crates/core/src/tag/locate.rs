@@ -9,11 +9,8 @@ use super::resource::{Kind, Resource};
 use super::settings::Settings;
 
 const UNSPECIFIED: &str = "UNSPECIFIED";
-const ZONE_KEYS: [&str; 3] = [
-    "topology.gke.io/zone",
-    "topology.kubernetes.io/zone",
-    "failure-domain.beta.kubernetes.io/zone",
-];
+const ZONE_KEYS: [&str; 3] =
+    ["topology.gke.io/zone", "topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/zone"];
 
 /// Why something is not tagged.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -43,11 +40,9 @@ pub(super) fn disk(volume: &Value, settings: &Settings) -> Result<Resource, Skip
         Kind::EbsVolume => without_zone(handle).map(str::to_owned),
         Kind::EfsAccessPoint => access_point(handle)?.map(str::to_owned),
         Kind::GceDisk if volume["spec"]["csi"].is_object() => gce_disk(handle, volume, settings)?,
-        Kind::GceDisk => gce_disk(
-            &format!("projects/{UNSPECIFIED}/zones/{UNSPECIFIED}/disks/{handle}"),
-            volume,
-            settings,
-        )?,
+        Kind::GceDisk => {
+            gce_disk(&format!("projects/{UNSPECIFIED}/zones/{UNSPECIFIED}/disks/{handle}"), volume, settings)?
+        }
         _ if handle.starts_with("http") => {
             return quiet("an unmanaged Azure disk is a blob, which has no tags");
         }
@@ -71,18 +66,12 @@ pub(super) fn instance(node: &Value, settings: &Settings) -> Result<Resource, Sk
     on_this_cloud(kind, settings)?;
     let parts: Vec<&str> = rest.split('/').collect();
     let id = match (kind, parts.as_slice()) {
-        (Kind::Ec2Instance, [.., last])
-            if last.starts_with("fargate-") || last.starts_with("hyperpod-") =>
-        {
+        (Kind::Ec2Instance, [.., last]) if last.starts_with("fargate-") || last.starts_with("hyperpod-") => {
             return quiet("Fargate and HyperPod nodes have no instance in this account");
         }
         (Kind::Ec2Instance, ["", id] | ["", _, id]) => Some((*id).to_owned()),
-        (Kind::GceInstance, [project, zone, name]) => {
-            Some(format!("projects/{project}/zones/{zone}/instances/{name}"))
-        }
-        (Kind::AzureMachine, _)
-            if parts.iter().any(|part| part.eq_ignore_ascii_case("virtualMachineScaleSets")) =>
-        {
+        (Kind::GceInstance, [project, zone, name]) => Some(format!("projects/{project}/zones/{zone}/instances/{name}")),
+        (Kind::AzureMachine, _) if parts.iter().any(|part| part.eq_ignore_ascii_case("virtualMachineScaleSets")) => {
             return quiet("the machines of a uniform scale set have no tags of their own");
         }
         (Kind::AzureMachine, _) => Some(rest.to_owned()),
@@ -116,11 +105,7 @@ fn on_this_cloud(kind: Kind, settings: &Settings) -> Result<(), Skip> {
     if kind.provider() == settings.provider() {
         return Ok(());
     }
-    quiet(format!(
-        "the {kind} is on {}, and cloud.provider is {}",
-        kind.provider(),
-        settings.provider()
-    ))
+    quiet(format!("the {kind} is on {}, and cloud.provider is {}", kind.provider(), settings.provider()))
 }
 
 fn checked(kind: Kind, id: Option<&str>, handle: &str) -> Result<Resource, Skip> {
@@ -141,9 +126,7 @@ fn access_point(handle: &str) -> Result<Option<&str>, Skip> {
     let parts: Vec<&str> = handle.strip_prefix("efs:").unwrap_or(handle).split(':').collect();
     match parts.as_slice() {
         [system, ..] if !system.starts_with("fs-") => Ok(None),
-        [_] | [_, _] | [_, _, ""] => {
-            quiet("the EFS volume has no access point, and its file system is shared")
-        }
+        [_] | [_, _] | [_, _, ""] => quiet("the EFS volume has no access point, and its file system is shared"),
         [_, _, point] => Ok(Some(point)),
         _ => Ok(None),
     }
@@ -151,8 +134,7 @@ fn access_point(handle: &str) -> Result<Option<&str>, Skip> {
 
 fn gce_disk(handle: &str, volume: &Value, settings: &Settings) -> Result<Option<String>, Skip> {
     let parts: Vec<&str> = handle.split('/').collect();
-    let ["projects", project, scope @ ("zones" | "regions"), place, "disks", name] = parts[..]
-    else {
+    let ["projects", project, scope @ ("zones" | "regions"), place, "disks", name] = parts[..] else {
         return Ok(None);
     };
     if place == "multi-zone" {
@@ -162,25 +144,18 @@ fn gce_disk(handle: &str, volume: &Value, settings: &Settings) -> Result<Option<
     if project.is_empty() {
         return Err(Skip::Broken("the volume names no project: set cloud.gcp.project".into()));
     }
-    let place = if place == UNSPECIFIED {
-        gce_place(volume, scope == "regions")?
-    } else {
-        format!("{scope}/{place}")
-    };
+    let place = if place == UNSPECIFIED { gce_place(volume, scope == "regions")? } else { format!("{scope}/{place}") };
     Ok(Some(format!("projects/{project}/{place}/disks/{name}")))
 }
 
 /// A disk in one zone is zonal, and one in several is regional.
 fn gce_place(volume: &Value, regional: bool) -> Result<String, Skip> {
     let zones = zones(volume);
-    let regions: BTreeSet<&str> =
-        zones.iter().filter_map(|zone| Some(zone.rsplit_once('-')?.0)).collect();
+    let regions: BTreeSet<&str> = zones.iter().filter_map(|zone| Some(zone.rsplit_once('-')?.0)).collect();
     match (zones.first(), regions.first()) {
         (Some(zone), _) if zones.len() == 1 && !regional => Ok(format!("zones/{zone}")),
         (_, Some(region)) if regions.len() == 1 => Ok(format!("regions/{region}")),
-        _ => Err(Skip::Broken(
-            "neither the volume's labels nor its node affinity name one zone or region".into(),
-        )),
+        _ => Err(Skip::Broken("neither the volume's labels nor its node affinity name one zone or region".into())),
     }
 }
 
@@ -188,9 +163,7 @@ fn zones(volume: &Value) -> BTreeSet<&str> {
     let labelled = ZONE_KEYS.iter().find_map(|key| volume["metadata"]["labels"][key].as_str());
     let required = items(&volume["spec"]["nodeAffinity"]["required"]["nodeSelectorTerms"])
         .flat_map(|term| items(&term["matchExpressions"]))
-        .filter(|expression| {
-            expression["operator"] == "In" && ZONE_KEYS.contains(&text(&expression["key"]))
-        })
+        .filter(|expression| expression["operator"] == "In" && ZONE_KEYS.contains(&text(&expression["key"])))
         .flat_map(|expression| items(&expression["values"]).map(text));
     let named: Vec<&str> = labelled.map_or_else(|| required.collect(), |zones| vec![zones]);
     named.into_iter().flat_map(|zones| zones.split("__")).collect()

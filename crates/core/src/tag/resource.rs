@@ -9,8 +9,7 @@ use super::config::Provider;
 
 // From the Compute Engine discovery document.
 const GCE_NAME: &str = "[a-z](?:[-a-z0-9]{0,61}[a-z0-9])?";
-const GCE_PROJECT: &str =
-    r"(?:(?:[-a-z0-9]{1,63}\.)*[a-z][-a-z0-9]{0,62}:)?[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?";
+const GCE_PROJECT: &str = r"(?:(?:[-a-z0-9]{1,63}\.)*[a-z][-a-z0-9]{0,62}:)?[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?";
 
 static PROJECT: LazyLock<Regex> = LazyLock::new(|| pattern(GCE_PROJECT));
 static AWS: LazyLock<Regex> = LazyLock::new(|| pattern("(vol|i|fsap)-[0-9a-f]{1,40}"));
@@ -116,11 +115,7 @@ impl Resource {
 
     /// The same for all spellings of one resource: Azure's IDs come in any case.
     pub fn identity(&self) -> Arc<str> {
-        if self.kind.provider() == Provider::Azure {
-            self.id.to_lowercase().into()
-        } else {
-            self.id.clone()
-        }
+        if self.kind.provider() == Provider::Azure { self.id.to_lowercase().into() } else { self.id.clone() }
     }
 }
 

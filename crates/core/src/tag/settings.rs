@@ -11,13 +11,10 @@ use super::dialect::Dialect;
 use super::resource;
 use crate::ConfigError;
 
-const RESYNC: std::ops::RangeInclusive<Duration> =
-    Duration::from_secs(1)..=Duration::from_hours(720);
+const RESYNC: std::ops::RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from_hours(720);
 
 static ENDPOINT: LazyLock<Regex> = LazyLock::new(|| {
-    resource::pattern(
-        r"https?://([A-Za-z0-9.-]+|\[[0-9A-Fa-f:]+\])(:[0-9]{1,5})?(/[A-Za-z0-9._~/-]*)?",
-    )
+    resource::pattern(r"https?://([A-Za-z0-9.-]+|\[[0-9A-Fa-f:]+\])(:[0-9]{1,5})?(/[A-Za-z0-9._~/-]*)?")
 });
 
 /// A checked [`Config`].
@@ -42,8 +39,7 @@ impl Config {
     /// Checks the section. `owner_labels` are the keys of the group and service labels, which outrank other labels.
     pub fn compile(&self, owner_labels: &[&str]) -> Result<Settings, ConfigError> {
         let dialect = Dialect::new(self.provider, self.aws.keep_slash);
-        let protected =
-            dialect.protected().iter().copied().chain(self.protected.iter().map(String::as_str));
+        let protected = dialect.protected().iter().copied().chain(self.protected.iter().map(String::as_str));
         let settings = Settings {
             config: self.clone(),
             owner_labels: owner_labels.iter().map(ToString::to_string).collect(),
@@ -53,17 +49,12 @@ impl Config {
             resync: resync(&self.resync)?,
         };
         for key in self.tags.keys() {
-            settings
-                .tag_key(dialect, key)
-                .map_err(|why| error("tags", format!("{key:?} {why}")))?;
+            settings.tag_key(dialect, key).map_err(|why| error("tags", format!("{key:?} {why}")))?;
         }
         if self.provider == Provider::Gcp {
             endpoint("gcp.endpoint", &self.gcp.endpoint)?;
             if !self.gcp.project.is_empty() && !resource::is_project(&self.gcp.project) {
-                return Err(error(
-                    "gcp.project",
-                    format!("{:?} is not a project ID", self.gcp.project),
-                ));
+                return Err(error("gcp.project", format!("{:?} is not a project ID", self.gcp.project)));
             }
         }
         if self.provider == Provider::Azure {
@@ -101,11 +92,7 @@ impl Settings {
     /// The tag key for a label key, or why it has none.
     pub(super) fn tag_key(&self, dialect: Dialect, key: &str) -> Result<String, &'static str> {
         let tag = dialect.key(key)?;
-        if self.is_protected(key) || self.is_protected(&tag) {
-            Err("is protected")
-        } else {
-            Ok(tag)
-        }
+        if self.is_protected(key) || self.is_protected(&tag) { Err("is protected") } else { Ok(tag) }
     }
 }
 
@@ -120,16 +107,8 @@ pub(super) struct Filter {
 impl Filter {
     fn new(section: &str, include: &[String], exclude: &[String]) -> Result<Self, ConfigError> {
         Ok(Self {
-            include: globs(
-                &format!("{section}.include"),
-                include.iter().map(String::as_str),
-                false,
-            )?,
-            exclude: globs(
-                &format!("{section}.exclude"),
-                exclude.iter().map(String::as_str),
-                false,
-            )?,
+            include: globs(&format!("{section}.include"), include.iter().map(String::as_str), false)?,
+            exclude: globs(&format!("{section}.exclude"), exclude.iter().map(String::as_str), false)?,
             patterns: include.to_vec(),
         })
     }
@@ -144,41 +123,27 @@ impl Filter {
     }
 }
 
-fn globs<'a>(
-    key: &str,
-    patterns: impl Iterator<Item = &'a str>,
-    any_case: bool,
-) -> Result<GlobSet, ConfigError> {
+fn globs<'a>(key: &str, patterns: impl Iterator<Item = &'a str>, any_case: bool) -> Result<GlobSet, ConfigError> {
     let mut set = GlobSetBuilder::new();
     for pattern in patterns {
         let glob = GlobBuilder::new(pattern).case_insensitive(any_case).build();
-        set.add(
-            glob.map_err(|cause| {
-                error(key, format!("{pattern:?} is not a glob: {}", cause.kind()))
-            })?,
-        );
+        set.add(glob.map_err(|cause| error(key, format!("{pattern:?} is not a glob: {}", cause.kind())))?);
     }
     set.build().map_err(|cause| error(key, cause))
 }
 
 fn resync(text: &str) -> Result<Duration, ConfigError> {
-    let duration = text
-        .parse::<jiff::SignedDuration>()
-        .ok()
-        .and_then(|signed| Duration::try_from(signed).ok());
-    duration.filter(|duration| RESYNC.contains(duration)).ok_or_else(|| {
-        error("resync", format!("{text:?} is not a duration from 1s to 720h, such as 30m or 1h"))
-    })
+    let duration = text.parse::<jiff::SignedDuration>().ok().and_then(|signed| Duration::try_from(signed).ok());
+    duration
+        .filter(|duration| RESYNC.contains(duration))
+        .ok_or_else(|| error("resync", format!("{text:?} is not a duration from 1s to 720h, such as 30m or 1h")))
 }
 
 fn endpoint(key: &str, url: &str) -> Result<(), ConfigError> {
     if ENDPOINT.is_match(url) {
         return Ok(());
     }
-    Err(error(
-        key,
-        format!("{url:?} is not an address such as https://host or https://host:port/path"),
-    ))
+    Err(error(key, format!("{url:?} is not an address such as https://host or https://host:port/path")))
 }
 
 fn error(key: &str, problem: impl std::fmt::Display) -> ConfigError {

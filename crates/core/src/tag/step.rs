@@ -58,15 +58,12 @@ impl Step {
         let dialect = wanted.dialect;
         let recorded = &mut before.wrote;
         // Where case does not matter, the spelling that the resource already has is kept.
-        let spellings: BTreeMap<String, Text> = keys(&wanted.tags)
-            .chain(keys(current))
-            .map(|key| (dialect.identity(key), key.clone()))
-            .collect();
+        let spellings: BTreeMap<String, Text> =
+            keys(&wanted.tags).chain(keys(current)).map(|key| (dialect.identity(key), key.clone())).collect();
         let spell = |key: &Text| spellings.get(&dialect.identity(key)).unwrap_or(key).clone();
         recorded.tags = respelled(&recorded.tags, spell);
-        let (arrived, pending): (Vec<_>, Vec<_>) = respelled(&recorded.pending, spell)
-            .into_iter()
-            .partition(|(key, entry)| holds(current, key, entry));
+        let (arrived, pending): (Vec<_>, Vec<_>) =
+            respelled(&recorded.pending, spell).into_iter().partition(|(key, entry)| holds(current, key, entry));
         recorded.pending = pending.into_iter().collect();
         for (key, entry) in arrived {
             recorded.tags.insert(key, entry);
@@ -85,16 +82,14 @@ impl Step {
         let room = Room { capacity: capacity(dialect, current), settings };
         let mut others = current.clone();
         others.retain(|key, _| {
-            settings.is_protected(key)
-                || !recorded.tags.get(key).is_some_and(|entry| holds(current, key, entry))
+            settings.is_protected(key) || !recorded.tags.get(key).is_some_and(|entry| holds(current, key, entry))
         });
         let mut held = plan::plan(&others, &Entries::new(), &tags, &room).held;
         held.retain(|held| held.reason == Reason::NoRoom);
         tags.retain(|key, _| !held.iter().any(|held| held.change.key == *key));
 
         let plan = plan::plan(current, &recorded.tags, &tags, &room);
-        let notes =
-            wanted.notes.iter().cloned().chain(held.iter().chain(&plan.held).map(note)).collect();
+        let notes = wanted.notes.iter().cloned().chain(held.iter().chain(&plan.held).map(note)).collect();
         Self { changes: plan.changes, notes, dialect, wanted: tags, before, planned: plan.entries }
     }
 
@@ -107,17 +102,10 @@ impl Step {
     /// The tags to set on a resource that now has `current`: all, unless a refused removal left less room.
     pub fn additions(&self, current: &Map) -> Map {
         let mut room = capacity(self.dialect, current).saturating_sub(current.len());
-        let mut sets: Vec<_> = self
-            .changes
-            .iter()
-            .filter_map(|change| Some((&change.key, change.to.as_ref()?)))
-            .collect();
-        sets.sort_by_key(|(key, _)| {
-            Reverse((self.wanted.get(*key).map(|want| want.priority), *key))
-        });
-        sets.retain(|(key, _)| {
-            current.contains_key(*key) || room.checked_sub(1).map(|left| room = left).is_some()
-        });
+        let mut sets: Vec<_> =
+            self.changes.iter().filter_map(|change| Some((&change.key, change.to.as_ref()?))).collect();
+        sets.sort_by_key(|(key, _)| Reverse((self.wanted.get(*key).map(|want| want.priority), *key)));
+        sets.retain(|(key, _)| current.contains_key(*key) || room.checked_sub(1).map(|left| room = left).is_some());
         crate::map(sets)
     }
 
@@ -130,9 +118,7 @@ impl Step {
     pub fn ledger(&self, current: &Map) -> Ledger {
         let mut ledger = self.before.clone();
         let wrote = &mut ledger.wrote;
-        wrote
-            .tags
-            .retain(|key, entry| holds(current, key, entry) || self.planned.contains_key(key));
+        wrote.tags.retain(|key, entry| holds(current, key, entry) || self.planned.contains_key(key));
         for (key, entry) in self.planned.iter() {
             if holds(current, key, entry) {
                 wrote.pending.remove(key);
@@ -149,11 +135,7 @@ impl Step {
 
     /// The changes that a resource with the tags `current` has seen.
     pub fn done(&self, current: &Map) -> Vec<Change> {
-        self.changes
-            .iter()
-            .filter(|change| current.get(&change.key) == change.to.as_ref())
-            .cloned()
-            .collect()
+        self.changes.iter().filter(|change| current.get(&change.key) == change.to.as_ref()).cloned().collect()
     }
 }
 

@@ -24,11 +24,7 @@ pub struct Wanted {
 impl Wanted {
     /// No tags: the way there takes back all that Earmark wrote.
     pub fn nothing(settings: &Settings) -> Self {
-        Self {
-            dialect: Dialect::new(settings.provider(), false),
-            tags: Map::new(),
-            notes: Vec::new(),
-        }
+        Self { dialect: Dialect::new(settings.provider(), false), tags: Map::new(), notes: Vec::new() }
     }
 
     pub(super) fn for_volume(labels: &Map, settings: &Settings) -> Self {
@@ -46,16 +42,14 @@ impl Wanted {
             if settings.owner_labels.iter().any(|owner| owner == key) { OWNER_LABEL } else { LABEL }
         };
         let labels = labels.iter().map(|(key, value)| (rank(key), key.as_str(), value.as_str()));
-        let fixed =
-            settings.config.tags.iter().map(|(key, value)| (FIXED, key.as_str(), value.as_str()));
+        let fixed = settings.config.tags.iter().map(|(key, value)| (FIXED, key.as_str(), value.as_str()));
         let mut candidates: Vec<_> = labels.chain(fixed).collect();
         candidates.sort_unstable();
 
         let mut notes = Vec::new();
         let mut winners = BTreeMap::<String, (Text, Want)>::new();
         for (priority, key, value) in candidates.into_iter().rev() {
-            let source =
-                if priority == FIXED { format!("fixed tag {key}") } else { format!("label {key}") };
+            let source = if priority == FIXED { format!("fixed tag {key}") } else { format!("label {key}") };
             let tag = match settings.tag_key(dialect, key) {
                 Ok(tag) => tag,
                 Err(why) => {
@@ -65,20 +59,14 @@ impl Wanted {
             };
             let identity = dialect.identity(&tag);
             if let Some((_, winner)) = winners.get(&identity) {
-                notes.push(format!(
-                    "{source} is skipped: {} also becomes the tag {tag}",
-                    winner.entry.source
-                ));
+                notes.push(format!("{source} is skipped: {} also becomes the tag {tag}", winner.entry.source));
                 continue;
             }
             let takes = priority > LABEL || settings.config.take_over || filter.names(key);
             let claim = if takes { Claim::Take } else { Claim::Fill };
             winners.insert(
                 identity,
-                (
-                    tag.into(),
-                    Want { entry: Entry::new(dialect.value(value), source), claim, priority },
-                ),
+                (tag.into(), Want { entry: Entry::new(dialect.value(value), source), claim, priority }),
             );
         }
         Self { dialect, tags: winners.into_values().collect(), notes }

@@ -3,8 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::world::{
-    GROUP, SERVICE, World, controlled, group, installed, labelled, namespace, object,
-    owner_config_map,
+    GROUP, SERVICE, World, controlled, group, installed, labelled, namespace, object, owner_config_map,
 };
 
 /// The strongest first. Each names a group after itself.
@@ -30,9 +29,7 @@ fn world_with_only(source: &str, group: &str, objects: &[&Value]) -> World {
 fn successions() -> impl Iterator<Item = (&'static str, &'static str, &'static str)> {
     SOURCES.into_iter().enumerate().flat_map(|(first_place, first)| {
         let later = SOURCES.into_iter().chain(["none"]).enumerate();
-        later.map(move |(place, then)| {
-            (first, then, if place <= first_place { "new" } else { "old" })
-        })
+        later.map(move |(place, then)| (first, then, if place <= first_place { "new" } else { "old" }))
     })
 }
 
@@ -42,11 +39,7 @@ fn only_a_source_of_the_same_or_a_higher_rank_replaces_one_that_is_gone() {
         let stored = world_with_only(first, "old", &[]).created(&installed(object("Secret", "a")));
         let world = world_with_only(then, "new", &[]);
         assert_eq!(group(&world.reconciled(&stored)), expected, "{first}, then {then}");
-        assert_eq!(
-            world.decide(&stored).standing.orphaned,
-            expected == "old",
-            "{first}, then {then}"
-        );
+        assert_eq!(world.decide(&stored).standing.orphaned, expected == "old", "{first}, then {then}");
     }
 }
 
@@ -65,13 +58,9 @@ fn the_same_holds_below_a_custom_resource_that_is_not_labelled_itself() {
 fn children_follow_a_parent_whose_hand_set_label_is_taken_away() {
     let widget = object("Widget", "a");
     let by_hand = labelled(widget.clone(), GROUP, "old");
-    let pod =
-        World::new(json!({}), &[&by_hand]).created(&controlled(object("Pod", "a-0"), &widget));
+    let pod = World::new(json!({}), &[&by_hand]).created(&controlled(object("Pod", "a-0"), &widget));
     assert_eq!(group(&pod), "old");
-    assert_eq!(
-        group(&World::new(json!({}), &[&widget, &namespace("new")]).reconciled(&pod)),
-        "new"
-    );
+    assert_eq!(group(&World::new(json!({}), &[&widget, &namespace("new")]).reconciled(&pod)), "new");
 }
 
 #[test]

@@ -5,10 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use earmark_core::{ledger, owner::Occasion};
 use serde_json::{Value, json};
 
-use crate::world::{
-    GROUP, World, controlled, group, installed, labelled, labels, namespace, object,
-    owner_config_map,
-};
+use crate::world::{GROUP, World, controlled, group, installed, labelled, labels, namespace, object, owner_config_map};
 
 fn with_ledger(mut object: Value, wrote: &Value) -> Value {
     let ledger = json!({"v": 1, "wrote": wrote}).to_string();
@@ -49,8 +46,7 @@ fn a_second_invocation_keeps_the_record_of_a_label_that_the_first_added_to_an_up
 
 #[test]
 fn an_edited_ledger_cannot_fill_the_annotations_of_its_object_or_of_a_child() {
-    let wrote =
-        json!({"labels": {GROUP: {"value": "a", "source": "s".repeat(200_000), "rank": 2}}});
+    let wrote = json!({"labels": {GROUP: {"value": "a", "source": "s".repeat(200_000), "rank": 2}}});
     let set = with_ledger(labelled(object("ReplicaSet", "a"), GROUP, "a"), &wrote);
     let world = World::new(json!({}), &[&set]);
     for before in [controlled(object("Pod", "a-0"), &set), set] {
@@ -70,10 +66,7 @@ fn recording_another_source_for_the_same_labels_is_no_repetition() {
     let first = World::new(json!({}), &[&namespace("a")]);
     let stored = first.reconciled(&secret);
     assert_eq!(aim(&first, &secret), aim(&first, &stored));
-    assert_ne!(
-        aim(&first, &secret),
-        aim(&World::new(json!({}), &[&owner_config_map("a")]), &stored)
-    );
+    assert_ne!(aim(&first, &secret), aim(&World::new(json!({}), &[&owner_config_map("a")]), &stored));
 }
 
 #[test]
@@ -82,9 +75,6 @@ fn an_export_from_before_a_rename_does_not_bring_the_old_team_back() {
     let world = World::new(json!({}), &[&namespace("new")]);
     let stored = world.reconciled(&export);
     let replaced = world.updated(&stored, &export);
-    assert_eq!(
-        (group(&replaced), &replaced["metadata"]["annotations"]),
-        ("new", &stored["metadata"]["annotations"])
-    );
+    assert_eq!((group(&replaced), &replaced["metadata"]["annotations"]), ("new", &stored["metadata"]["annotations"]));
     assert_eq!(group(&world.updated(&stored, &labelled(stored.clone(), GROUP, "old"))), "old");
 }

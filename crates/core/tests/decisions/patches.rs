@@ -28,8 +28,7 @@ fn cases() -> impl Strategy<Value = (Value, Vec<Change>)> {
         let object = json!({"metadata": metadata, "spec": {"labels": 1}});
         let (current, wanted) = (labels(&object), map(wanted));
         let dropped = current.keys().filter(|key| removes && !wanted.contains_key(*key));
-        let between =
-            |key: &earmark_core::Text| Change::between(key, current.get(key), wanted.get(key));
+        let between = |key: &earmark_core::Text| Change::between(key, current.get(key), wanted.get(key));
         let changes = wanted.keys().chain(dropped).filter_map(between).collect();
         (object, changes)
     })

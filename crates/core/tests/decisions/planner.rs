@@ -43,8 +43,11 @@ fn cases() -> impl Strategy<Value = (Map, Entries, Map<Want>, Rules)> {
         btree_map(key, value, 0..5).prop_map(map),
         btree_map(text(), entry(), 0..5).prop_map(Map::from_iter),
         btree_map(text(), want, 0..5).prop_map(Map::from_iter),
-        (vec(key, 0..2), vec(key, 0..2), 2..8_usize)
-            .prop_map(|(frozen, claimed, capacity)| Rules { frozen, claimed, capacity }),
+        (vec(key, 0..2), vec(key, 0..2), 2..8_usize).prop_map(|(frozen, claimed, capacity)| Rules {
+            frozen,
+            claimed,
+            capacity,
+        }),
     )
 }
 

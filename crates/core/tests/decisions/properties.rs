@@ -11,9 +11,7 @@ use earmark_core::{
 use proptest::{collection::btree_map, option, prelude::*, sample::select};
 use serde_json::{Value, json};
 
-use crate::world::{
-    DATASOURCE, GROUP, SERVICE, World, controlled, installed, labels, object, owner_config_map,
-};
+use crate::world::{DATASOURCE, GROUP, SERVICE, World, controlled, installed, labels, object, owner_config_map};
 
 const KEYS: &[&str] = &[GROUP, SERVICE, "cost", "other"];
 
@@ -32,9 +30,8 @@ fn manifest(kinds: &'static [&'static str], name: &'static str) -> impl Strategy
         1 => select(vec![json!({}), json!({"metadata": null})]),
         4 => metadata().prop_map(|metadata| json!({"metadata": metadata})),
     ];
-    let requirement = (select(KEYS), select(&["In", "NotIn"][..]), "[ab]").prop_map(
-        |(key, operator, value)| json!({"key": key, "operator": operator, "values": [value]}),
-    );
+    let requirement = (select(KEYS), select(&["In", "NotIn"][..]), "[ab]")
+        .prop_map(|(key, operator, value)| json!({"key": key, "operator": operator, "values": [value]}));
     (select(kinds), metadata(), template, option::of(requirement), any::<bool>()).prop_map(
         move |(kind, metadata, template, requirement, by_helm)| {
             let mut manifest = object(kind, name);
@@ -42,8 +39,7 @@ fn manifest(kinds: &'static [&'static str], name: &'static str) -> impl Strategy
             manifest["metadata"]["name"] = name.into();
             if let Some(path) = template_path(&manifest) {
                 *path.iter().fold(&mut manifest, |value, field| &mut value[field]) = template;
-                manifest["spec"]["selector"] =
-                    json!({"matchExpressions": Vec::from_iter(requirement)});
+                manifest["spec"]["selector"] = json!({"matchExpressions": Vec::from_iter(requirement)});
             }
             if by_helm { installed(manifest) } else { manifest }
         },
@@ -77,17 +73,17 @@ fn sources() -> impl Strategy<Value = Sources> {
         ],
         0..=2,
     );
-    let config = (rules, proptest::bool::weighted(0.2), any::<[bool; 2]>()).prop_map(
-        |(rules, sticky, [renames, reconcile])| {
+    let config =
+        (rules, proptest::bool::weighted(0.2), any::<[bool; 2]>()).prop_map(|(rules, sticky, [renames, reconcile])| {
             let aliases = if renames { json!({"c": "a"}) } else { json!({}) };
             json!({"rules": rules, "sticky": sticky, "reconcile": reconcile, "aliases": aliases, "inherit": ["cost"]})
-        },
-    );
-    (config, manifest(&["Namespace"], "shop"), group(), group(), proptest::bool::weighted(0.15))
-        .prop_map(|(config, namespace, stated, values, release_is_unknown)| {
+        });
+    (config, manifest(&["Namespace"], "shop"), group(), group(), proptest::bool::weighted(0.15)).prop_map(
+        |(config, namespace, stated, values, release_is_unknown)| {
             let objects = stated.map(owner_config_map).into_iter().chain([namespace]).collect();
             Sources { config, objects, values, release_is_unknown }
-        })
+        },
+    )
 }
 
 impl Sources {
@@ -110,12 +106,10 @@ struct Case {
 fn cases() -> impl Strategy<Value = Case> {
     let parent = option::of(manifest(&["Deployment", "StatefulSet", "Widget"], "parent"));
     let kinds = &["Pod", "Secret", "Deployment", "ReplicaSet", "CronJob"];
-    (sources(), sources(), parent, manifest(kinds, "a")).prop_map(
-        |(earlier, now, parent, manifest)| {
-            let manifest = parent.iter().fold(manifest, controlled);
-            Case { earlier, now, parent, manifest }
-        },
-    )
+    (sources(), sources(), parent, manifest(kinds, "a")).prop_map(|(earlier, now, parent, manifest)| {
+        let manifest = parent.iter().fold(manifest, controlled);
+        Case { earlier, now, parent, manifest }
+    })
 }
 
 impl Case {
@@ -123,8 +117,7 @@ impl Case {
     fn stage(&self) -> (World, Value) {
         let (mut earlier, mut now) = (self.earlier.world(), self.now.world());
         if let Some(parent) = &self.parent {
-            let parent =
-                if parent["kind"] == "Widget" { parent.clone() } else { earlier.created(parent) };
+            let parent = if parent["kind"] == "Widget" { parent.clone() } else { earlier.created(parent) };
             earlier.add(&parent);
             now.add(&parent);
         }

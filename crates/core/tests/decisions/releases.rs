@@ -55,9 +55,8 @@ fn the_owner_is_read_from_the_given_values_gzipped_or_not() {
 
 #[test]
 fn the_numerically_highest_revision_counts_even_if_it_is_corrupt() {
-    let of = |revision, team: &str| {
-        secret(revision, json!({"config": {"owner": {"team": team}}}).to_string().as_bytes())
-    };
+    let of =
+        |revision, team: &str| secret(revision, json!({"config": {"owner": {"team": team}}}).to_string().as_bytes());
     assert_eq!(owner(&[&of(10, "tenth"), &of(9, "ninth")]), "tenth/app");
     assert_eq!(owner(&[&of(9, "ninth"), &secret(10, b"{")]), "/");
     let revision = Revision::of("sh.helm.release.v1.a.v2.b.v10");

@@ -7,8 +7,8 @@ use earmark_core::{
     kind::Kind,
     map,
     owner::{
-        Asking, Certainty, Config, Decision, Fact, Facts, Manifests, ObjectId, Occasion, Origin,
-        Projection, Record, Release, ReleaseId, Settings, Wanted, Writes,
+        Asking, Certainty, Config, Decision, Fact, Facts, Manifests, ObjectId, Occasion, Origin, Projection, Record,
+        Release, ReleaseId, Settings, Wanted, Writes,
     },
 };
 use serde_json::{Value, json};
@@ -30,8 +30,7 @@ impl World {
     pub fn new(mut config: Value, objects: &[&Value]) -> Self {
         config["labels"] = json!({"group": GROUP, "service": SERVICE, "datasource": DATASOURCE});
         let settings = serde_json::from_value::<Config>(config).unwrap().compile().unwrap();
-        let mut world =
-            Self { settings, manifests: Manifests::default(), release: None, unreadable: None };
+        let mut world = Self { settings, manifests: Manifests::default(), release: None, unreadable: None };
         for object in objects {
             world.add(object);
         }
@@ -58,11 +57,7 @@ impl World {
     fn project_update(&self, object: &Value, old: Option<&Record>) -> Projection {
         let (kind, namespace) = place(object);
         let origin = Origin { kind: &kind, namespace: Some(namespace), whole: true };
-        self.settings.project_object(
-            origin,
-            &serde_json::from_str(&object.to_string()).unwrap(),
-            old,
-        )
+        self.settings.project_object(origin, &serde_json::from_str(&object.to_string()).unwrap(), old)
     }
 
     pub fn decide(&self, object: &Value) -> Decision {
@@ -74,16 +69,12 @@ impl World {
     }
 
     pub fn created(&self, object: &Value) -> Value {
-        patched(
-            object,
-            self.settings.admit_create(self, &self.project(object), "v1").unwrap().patch,
-        )
+        patched(object, self.settings.admit_create(self, &self.project(object), "v1").unwrap().patch)
     }
 
     pub fn updated(&self, old: &Value, new: &Value) -> Value {
         let old = self.project(old).record;
-        let admission =
-            self.settings.admit_update(self, &old, &self.project_update(new, Some(&old)));
+        let admission = self.settings.admit_update(self, &old, &self.project_update(new, Some(&old)));
         patched(new, admission.unwrap().patch)
     }
 

@@ -5,33 +5,24 @@ use std::ffi::OsString;
 use clap::{Arg, Command};
 
 /// controller-runtime's logging flags that take a value. Only the encoder has a counterpart.
-const ZAP: [&str; 4] =
-    ["zap-encoder", "zap-log-level", "zap-stacktrace-level", "zap-time-encoding"];
+const ZAP: [&str; 4] = ["zap-encoder", "zap-log-level", "zap-stacktrace-level", "zap-time-encoding"];
 /// The flags for which the replaced programs took an empty value to mean none.
 const EMPTY_IS_UNSET: [&str; 3] = ["config", "kubeconfig", "support-group"];
 
 /// Whatever is not understood is passed on for clap to name.
-pub fn translate(
-    command: &Command,
-    mut arguments: impl Iterator<Item = OsString>,
-) -> Vec<OsString> {
+pub fn translate(command: &Command, mut arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
     let mut translated: Vec<OsString> = Vec::new();
     while let Some(argument) = arguments.next() {
-        let Some(flag) =
-            argument.to_str().and_then(|text| text.strip_prefix("--").or(text.strip_prefix('-')))
-        else {
+        let Some(flag) = argument.to_str().and_then(|text| text.strip_prefix("--").or(text.strip_prefix('-'))) else {
             translated.push(argument);
             continue;
         };
-        let (name, attached) =
-            flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
+        let (name, attached) = flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
         let mut value = || attached.map(OsString::from).or_else(|| arguments.next());
         let long = OsString::from(format!("--{name}"));
         match command.get_arguments().find(|known| known.get_long() == Some(name)) {
             Some(known) if is_boolean(known) => match attached.map_or(Some(true), boolean) {
-                Some(on) if known.get_action().takes_values() => {
-                    translated.push(format!("--{name}={on}").into())
-                }
+                Some(on) if known.get_action().takes_values() => translated.push(format!("--{name}={on}").into()),
                 Some(true) => translated.push(long),
                 Some(false) => translated.retain(|earlier| *earlier != long),
                 None => translated.push(format!("--{flag}").into()),
@@ -42,9 +33,7 @@ pub fn translate(
                 None => translated.push(long),
             },
             None if ZAP.contains(&name) => {
-                if value().is_some_and(|value| value.eq_ignore_ascii_case("json"))
-                    && name == "zap-encoder"
-                {
+                if value().is_some_and(|value| value.eq_ignore_ascii_case("json")) && name == "zap-encoder" {
                     translated.push("--log-format=json".into());
                 }
             }
@@ -57,8 +46,7 @@ pub fn translate(
 }
 
 fn is_boolean(flag: &Arg) -> bool {
-    !flag.get_action().takes_values()
-        || flag.get_possible_values().iter().any(|value| value.matches("true", false))
+    !flag.get_action().takes_values() || flag.get_possible_values().iter().any(|value| value.matches("true", false))
 }
 
 /// The spellings of Go's `strconv.ParseBool`.
@@ -92,10 +80,7 @@ mod tests {
             ("-namespace a,b -dry-run", "--namespace=a,b --dry-run"),
             ("-namespace= -support-group=", "--namespace="),
             ("-namespace", "--namespace"),
-            (
-                "-zap-devel --zap-log-level 5 -zap-encoder=json -dry-run",
-                "--log-format=json --dry-run",
-            ),
+            ("-zap-devel --zap-log-level 5 -zap-encoder=json -dry-run", "--log-format=json --dry-run"),
             ("-h -help -unknown word", "-h --help --unknown word"),
         ] {
             let translated = translate(&command, given.split(' ').map(OsString::from));

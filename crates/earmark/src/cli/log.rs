@@ -20,9 +20,7 @@ pub enum Format {
 pub fn start_for_server(format: Format, level: Level, color: bool) {
     let layer = fmt::layer().with_writer(io::stderr).log_internal_errors(false);
     match format {
-        Format::Text => {
-            start(layer.with_ansi(color && shows_color()).with_target(false).boxed(), level)
-        }
+        Format::Text => start(layer.with_ansi(color && shows_color()).with_target(false).boxed(), level),
         Format::Json => start(layer.json().flatten_event(true).boxed(), level),
     }
 }
@@ -40,7 +38,6 @@ fn start(layer: Box<dyn Layer<tracing_subscriber::Registry> + Send + Sync>, leve
     let wanted = variable("RUST_LOG").unwrap_or_default().replace("k8s_cloud_tagger", "earmark");
     let filter = EnvFilter::builder().parse_lossy(format!("{level},{wanted}"));
     // Libraries' debug lines can hold requests and replies, and with them Secrets and tokens.
-    let discreet =
-        filter_fn(|line| *line.level() <= Level::INFO || line.target().starts_with("earmark"));
+    let discreet = filter_fn(|line| *line.level() <= Level::INFO || line.target().starts_with("earmark"));
     _ = tracing_subscriber::registry().with(layer).with(filter).with(discreet).try_init();
 }

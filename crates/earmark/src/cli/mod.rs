@@ -51,8 +51,7 @@ impl Cli {
             command.build();
             let known = command.find_subcommand(name).unwrap_or(&command);
             let given = implied.iter().map(Into::into).chain(arguments);
-            arguments =
-                std::iter::once(name.into()).chain(go_flags::translate(known, given)).collect();
+            arguments = std::iter::once(name.into()).chain(go_flags::translate(known, given)).collect();
         }
         let matches = command.get_matches_from(std::iter::once("earmark".into()).chain(arguments));
         Self::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
@@ -113,7 +112,5 @@ impl ClusterArgs {
 
 /// An environment variable, of which an empty one counts as unset.
 pub fn variable(name: &str) -> Option<String> {
-    env::var_os(name)
-        .filter(|value| !value.is_empty())
-        .map(|value| value.to_string_lossy().into_owned())
+    env::var_os(name).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into_owned())
 }

@@ -56,19 +56,11 @@ pub async fn run(args: &Args) -> anyhow::Result<()> {
     let (kind, name) = named
         .split_once('/')
         .filter(|(_, name)| !name.is_empty() && !name.contains('/'))
-        .ok_or_else(|| {
-            Usage::new(format!(
-                "{named:?} does not name an object: write KIND/NAME, as in pod/web-0"
-            ))
-        })?;
+        .ok_or_else(|| Usage::new(format!("{named:?} does not name an object: write KIND/NAME, as in pod/web-0")))?;
     let settings = args.config.load()?;
     let api = args.cluster.connect().await?;
     let resource = find_resource(&api.discover().await?, kind)?;
-    let namespace = if resource.namespaced {
-        args.namespace.as_deref().unwrap_or(api.default_namespace())
-    } else {
-        ""
-    };
+    let namespace = if resource.namespaced { args.namespace.as_deref().unwrap_or(api.default_namespace()) } else { "" };
     let id = ObjectId::new(resource.kind.clone(), namespace, name);
     let missing = || format!("{} does not exist", output::plain(&id.to_string()));
 
@@ -79,17 +71,12 @@ pub async fn run(args: &Args) -> anyhow::Result<()> {
         owners(&api, &settings.owners, &resource, &id).await?.with_context(missing)?
     };
     if id.kind.group.is_empty() {
-        explanation
-            .trace
-            .extend(tag::explain(&api, &settings.cloud, &id.kind.name, namespace, name).await?);
+        explanation.trace.extend(tag::explain(&api, &settings.cloud, &id.kind.name, namespace, name).await?);
     }
     match args.output {
-        Format::Json => output::json(&Explanation {
-            kind: id.kind.name,
-            namespace: id.namespace,
-            name: id.name,
-            ..explanation
-        }),
+        Format::Json => {
+            output::json(&Explanation { kind: id.kind.name, namespace: id.namespace, name: id.name, ..explanation })
+        }
         Format::Table => Ok(explanation.trace.iter().try_for_each(output::outline)?),
     }
 }
@@ -100,10 +87,9 @@ fn find_resource(discovery: &Discovery, kind: &str) -> anyhow::Result<Resource> 
         (None, Some(failure)) => {
             anyhow::bail!("the kind {kind:?} was not found, perhaps because {failure}")
         }
-        (None, None) => Err(Usage::new(format!(
-            "the cluster has no kind {kind:?}: see `kubectl api-resources`"
-        ))
-        .into()),
+        (None, None) => {
+            Err(Usage::new(format!("the cluster has no kind {kind:?}: see `kubectl api-resources`")).into())
+        }
     }
 }
 
@@ -113,21 +99,13 @@ async fn owners(
     resource: &Resource,
     id: &ObjectId,
 ) -> anyhow::Result<Option<Explanation>> {
-    let explained = earmark_engine::owner::explain(
-        super::read_only(api.clone()),
-        settings.clone(),
-        resource,
-        id,
-    )
-    .await?;
+    let explained =
+        earmark_engine::owner::explain(super::read_only(api.clone()), settings.clone(), resource, id).await?;
     let Some(Explained { record, decision, pending }) = explained else { return Ok(None) };
     let standing = &decision.standing;
-    let (group, service) =
-        (standing.group(settings).cloned(), standing.value(&settings.service).cloned());
+    let (group, service) = (standing.group(settings).cloned(), standing.value(&settings.service).cloned());
     let source = match standing.owner.get(&settings.group).filter(|_| group.is_some()) {
-        Some(_) if standing.by_hand.contains_key(&settings.group) => {
-            Some(Text::new_static("own-labels"))
-        }
+        Some(_) if standing.by_hand.contains_key(&settings.group) => Some(Text::new_static("own-labels")),
         entry => entry.map(|entry| entry.source.clone()),
     };
     let is_unowned = group.is_none() && !standing.incomplete && decision.skip.is_none();
@@ -136,12 +114,8 @@ async fn owners(
     let mut trace = standing.trace.clone().unwrap_or_default();
     trace.text = match (&group, &source) {
         (Some(group), Some(source)) => {
-            let service =
-                service.as_ref().map(|service| format!(", service {service}")).unwrap_or_default();
-            format!(
-                "{id} belongs to {group}{service} ({source}{})",
-                if standing.orphaned { ", orphaned" } else { "" }
-            )
+            let service = service.as_ref().map(|service| format!(", service {service}")).unwrap_or_default();
+            format!("{id} belongs to {group}{service} ({source}{})", if standing.orphaned { ", orphaned" } else { "" })
         }
         _ if standing.incomplete => format!("{id} has no owner that could be found"),
         _ => format!("{id} has no owner"),
@@ -149,12 +123,7 @@ async fn owners(
     if let Some(skip) = decision.skip {
         trace.say(format!("Earmark leaves it as it is: {skip}"));
     }
-    for problem in decision
-        .problems
-        .iter()
-        .chain(&pending.problems)
-        .filter(|problem| problem.reason != "NotLabelled")
-    {
+    for problem in decision.problems.iter().chain(&pending.problems).filter(|problem| problem.reason != "NotLabelled") {
         trace.say(format!("problem: {}", problem.message));
     }
     for change in &pending.labels {

@@ -70,12 +70,8 @@ pub fn selected(namespaces: &[Text]) -> Vec<Text> {
 
 impl Args {
     pub async fn connect(&self) -> anyhow::Result<Context> {
-        let context = Context::new(
-            self.cluster.connect().await?,
-            Arc::default(),
-            self.writes_per_second,
-            self.changes_nothing(),
-        );
+        let context =
+            Context::new(self.cluster.connect().await?, Arc::default(), self.writes_per_second, self.changes_nothing());
         Ok(context)
     }
 
@@ -100,8 +96,7 @@ impl Args {
     }
 
     pub fn print_table(&self, outcome: &Outcome) -> io::Result<()> {
-        let resources =
-            outcome.resources.iter().map(|(resource, tally)| (resource.as_str(), *tally));
+        let resources = outcome.resources.iter().map(|(resource, tally)| (resource.as_str(), *tally));
         let row = |name: &str, counts: &[u64]| {
             [name.to_owned()].into_iter().chain(counts.iter().map(u64::to_string)).collect()
         };
@@ -113,30 +108,10 @@ impl Args {
         } else {
             let rows = resources.chain([("(all)", totals(outcome))]);
             let rows = rows.map(|(name, of)| {
-                row(
-                    name,
-                    &[
-                        of.total,
-                        of.added,
-                        of.changed,
-                        of.removed,
-                        of.recorded,
-                        of.not_permitted,
-                        of.failed,
-                    ],
-                )
+                row(name, &[of.total, of.added, of.changed, of.removed, of.recorded, of.not_permitted, of.failed])
             });
             output::table(
-                &[
-                    "RESOURCE",
-                    "TOTAL",
-                    "ADDED",
-                    "CHANGED",
-                    "REMOVED",
-                    "RECORDED",
-                    "NOT PERMITTED",
-                    "FAILED",
-                ],
+                &["RESOURCE", "TOTAL", "ADDED", "CHANGED", "REMOVED", "RECORDED", "NOT PERMITTED", "FAILED"],
                 rows,
             )?;
             if self.dry_run {
@@ -144,13 +119,7 @@ impl Args {
             }
         }
         list("note", outcome.notes.iter().cloned());
-        list(
-            "error",
-            outcome
-                .failures
-                .iter()
-                .map(|failure| format!("{}: {}", failure.subject, failure.cause)),
-        );
+        list("error", outcome.failures.iter().map(|failure| format!("{}: {}", failure.subject, failure.cause)));
         Ok(())
     }
 }

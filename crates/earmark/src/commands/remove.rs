@@ -51,16 +51,13 @@ pub struct Args {
 pub async fn run(args: &Args) -> anyhow::Result<bool> {
     let (pass, settings) = (&args.pass, args.pass.config.load()?);
     if args.cloud && settings.config.cloud.provider == earmark_core::tag::Provider::None {
-        return Err(Usage::new(
-            "--cloud needs the server's configuration: cloud.provider is none (see --config)",
-        )
-        .into());
+        return Err(
+            Usage::new("--cloud needs the server's configuration: cloud.provider is none (see --config)").into()
+        );
     }
     let context = pass.connect().await?;
     if args.templates && !pass.changes_nothing() {
-        output::aside(
-            "warning: changing a pod template rolls the workload, and so restarts its Pods",
-        );
+        output::aside("warning: changing a pod template rolls the workload, and so restarts its Pods");
     }
     if !args.yes && !pass.changes_nothing() && io::stdin().is_terminal() && !args.is_confirmed()? {
         output::aside("Nothing was removed.");
@@ -70,14 +67,12 @@ pub async fn run(args: &Args) -> anyhow::Result<bool> {
     // Tags go first: a running server would copy the loss of a label to the disk anyway.
     let mut taken_back: Vec<Preview> = Vec::new();
     if args.cloud {
-        taken_back
-            .extend(tag::remove(&context, &settings.cloud, &pass.selection().namespaces).await);
+        taken_back.extend(tag::remove(&context, &settings.cloud, &pass.selection().namespaces).await);
     }
     if args.nodes {
         taken_back.extend(node::remove(&context, &settings.nodes).await?);
     }
-    let outcome =
-        if args.takes_owners() { Some(args.remove_owners(context, settings).await?) } else { None };
+    let outcome = if args.takes_owners() { Some(args.remove_owners(context, settings).await?) } else { None };
 
     match pass.output {
         Format::Table => {
@@ -85,12 +80,8 @@ pub async fn run(args: &Args) -> anyhow::Result<bool> {
             match &outcome {
                 Some(outcome) => pass.print_table(outcome)?,
                 None if taken_back.is_empty() => output::line("There is nothing to remove.")?,
-                None if pass.changes_nothing() => {
-                    output::line("This was a dry run: nothing was written.")?
-                }
-                None => output::aside(
-                    "note: a server that is still running writes these again; stop it first",
-                ),
+                None if pass.changes_nothing() => output::line("This was a dry run: nothing was written.")?,
+                None => output::aside("note: a server that is still running writes these again; stop it first"),
             }
         }
         Format::Json => {
@@ -110,26 +101,17 @@ impl Args {
     }
 
     fn is_confirmed(&self) -> io::Result<bool> {
-        let group = self
-            .support_group
-            .as_ref()
-            .map(|group| format!(" of the group {group}"))
-            .unwrap_or_default();
+        let group = self.support_group.as_ref().map(|group| format!(" of the group {group}")).unwrap_or_default();
         let owners = format!(
             "{}{group}",
-            if self.all {
-                "all owner labels, hand-set ones too,"
-            } else {
-                "Earmark's owner labels"
-            }
+            if self.all { "all owner labels, hand-set ones too," } else { "Earmark's owner labels" }
         );
         let parts = [
             (self.takes_owners(), &*owners),
             (self.nodes, "Earmark's node labels"),
             (self.cloud, "Earmark's cloud tags"),
         ];
-        let what: Vec<_> =
-            parts.into_iter().filter_map(|(chosen, what)| chosen.then_some(what)).collect();
+        let what: Vec<_> = parts.into_iter().filter_map(|(chosen, what)| chosen.then_some(what)).collect();
         write!(io::stderr(), "Remove {}? [y/N] ", output::plain(&what.join(" and ")))?;
         let mut answer = String::new();
         io::stdin().read_line(&mut answer)?;
@@ -148,9 +130,9 @@ impl Args {
         if !self.pass.changes_nothing()
             && let Some(object) = walk.relabelled(&outcome, WATCHING_FOR_A_SERVER).await
         {
-            outcome.notes.insert(format!(
-                "a running Earmark server puts the labels back, as on {object}: stop it first"
-            ));
+            outcome
+                .notes
+                .insert(format!("a running Earmark server puts the labels back, as on {object}: stop it first"));
         }
         Ok(outcome)
     }

@@ -35,9 +35,7 @@ impl Command {
                 config.load()?;
                 "The configuration is valid.".to_owned()
             }
-            Self::Show { config, output: Format::Json } => {
-                serde_json::to_string_pretty(&config.load()?.config)?
-            }
+            Self::Show { config, output: Format::Json } => serde_json::to_string_pretty(&config.load()?.config)?,
             Self::Show { config, output: Format::Yaml } => {
                 let settings = config.load()?;
                 let mut text = serde_saphyr::to_string(&settings.config)?;

@@ -29,9 +29,7 @@ impl ConfigArgs {
             return self.config.clone();
         }
         match variable("EARMARK_CONFIG") {
-            Some(paths) => {
-                std::env::split_paths(&paths).filter(|path| !path.as_os_str().is_empty()).collect()
-            }
+            Some(paths) => std::env::split_paths(&paths).filter(|path| !path.as_os_str().is_empty()).collect(),
             None => super::legacy::config_path().into_iter().collect(),
         }
     }
@@ -39,10 +37,7 @@ impl ConfigArgs {
     pub fn read(&self) -> Result<Sources, Usage> {
         let files = self.paths().into_iter().map(|path| match read(&path) {
             Ok(text) => Ok((path, text)),
-            Err(problem) => Err(Usage::new(format!(
-                "cannot read the configuration {}: {problem}",
-                path.display()
-            ))),
+            Err(problem) => Err(Usage::new(format!("cannot read the configuration {}: {problem}", path.display()))),
         });
         files.collect::<Result<_, _>>().map(Sources)
     }
@@ -51,9 +46,7 @@ impl ConfigArgs {
 fn read(path: &Path) -> Result<String, String> {
     let mut bytes = Vec::new();
     match File::open(path).and_then(|file| file.take(LARGEST_FILE + 1).read_to_end(&mut bytes)) {
-        Ok(length) if length as u64 > LARGEST_FILE => {
-            Err(format!("it is larger than {} MiB", LARGEST_FILE >> 20))
-        }
+        Ok(length) if length as u64 > LARGEST_FILE => Err(format!("it is larger than {} MiB", LARGEST_FILE >> 20)),
         Ok(_) => encoding::decode(&bytes),
         Err(error) => Err(error.to_string()),
     }
@@ -79,8 +72,6 @@ impl Sources {
         }
         layers.add_environment()?;
         let config: Config = layers.native.typed()?;
-        config
-            .compile(layers.server_defaults()?)
-            .map_err(|error| layers.native.error_at(&error.key, error.problem))
+        config.compile(layers.server_defaults()?).map_err(|error| layers.native.error_at(&error.key, error.problem))
     }
 }

@@ -21,12 +21,8 @@ impl Origin {
 
     pub fn error(&self, problem: impl fmt::Display) -> Usage {
         let parts = [&self.place, &self.key, &problem.to_string()];
-        let message = parts
-            .into_iter()
-            .filter(|part| !part.is_empty())
-            .map(String::as_str)
-            .collect::<Vec<_>>()
-            .join(": ");
+        let message =
+            parts.into_iter().filter(|part| !part.is_empty()).map(String::as_str).collect::<Vec<_>>().join(": ");
         Usage::new(message.replace(char::is_control, " "))
     }
 }
@@ -67,9 +63,8 @@ impl Tree {
 
     /// The value at a path of keys, such as `owners.labels.group`.
     pub fn get(&self, path: &str) -> Option<&Self> {
-        path.split('.').try_fold(self, |tree, key| {
-            tree.entries().iter().find(|(name, _)| name == key).map(|(_, value)| value)
-        })
+        path.split('.')
+            .try_fold(self, |tree, key| tree.entries().iter().find(|(name, _)| name == key).map(|(_, value)| value))
     }
 
     pub fn set(&mut self, path: &str, value: Self) {
@@ -116,10 +111,8 @@ impl Tree {
         }
         // Label keys have dots of their own, so the longest key that fits is the one meant.
         let path = path.strip_prefix('.').unwrap_or(path);
-        let candidates = self
-            .entries()
-            .iter()
-            .filter_map(|(key, value)| Some((value, path.strip_prefix(key.as_str())?)));
+        let candidates =
+            self.entries().iter().filter_map(|(key, value)| Some((value, path.strip_prefix(key.as_str())?)));
         candidates
             .filter(|(_, rest)| rest.is_empty() || rest.starts_with(['.', '[']))
             .min_by_key(|(_, rest)| rest.len())

@@ -10,15 +10,12 @@ impl Tree {
     pub fn typed<T: DeserializeOwned>(&self) -> Result<T, Usage> {
         serde_path_to_error::deserialize(self).map_err(|error| {
             let path = error.path().to_string();
-            let problem = error
-                .inner()
-                .to_string()
-                .replacen("unknown field", "unknown key", 1)
-                .replacen("missing field", "missing key", 1);
-            self.error_at(
-                if path == "." { "" } else { &path },
-                problem.replacen("unknown variant", "unknown value", 1),
-            )
+            let problem = error.inner().to_string().replacen("unknown field", "unknown key", 1).replacen(
+                "missing field",
+                "missing key",
+                1,
+            );
+            self.error_at(if path == "." { "" } else { &path }, problem.replacen("unknown variant", "unknown value", 1))
         })
     }
 
@@ -32,19 +29,13 @@ impl Tree {
     }
 
     /// `known` are the fields of a struct, which fall back to their defaults when they have no value.
-    fn visit_entries<'de, V: Visitor<'de>>(
-        &'de self,
-        known: &[&str],
-        visitor: V,
-    ) -> Result<V::Value, Error> {
+    fn visit_entries<'de, V: Visitor<'de>>(&'de self, known: &[&str], visitor: V) -> Result<V::Value, Error> {
         if !matches!(self.value, Value::Map(_) | Value::Null) {
             return Err(self.expected("keys with values"));
         }
         let entries = self.entries().iter().map(|(key, value)| (key.as_str(), value));
         visitor.visit_map(MapDeserializer::new(
-            entries.filter(|(key, value)| {
-                !(matches!(value.value, Value::Null) && known.contains(key))
-            }),
+            entries.filter(|(key, value)| !(matches!(value.value, Value::Null) && known.contains(key))),
         ))
     }
 }
@@ -79,8 +70,7 @@ impl<'de> Deserializer<'de> for &'de Tree {
 
     fn deserialize_u32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         // Tools that keep numbers as floats write 50 as `50.0`.
-        let number =
-            self.as_text().and_then(|text| text.strip_suffix(".0").unwrap_or(text).parse().ok());
+        let number = self.as_text().and_then(|text| text.strip_suffix(".0").unwrap_or(text).parse().ok());
         visitor.visit_u32(number.ok_or_else(|| self.expected("a positive whole number"))?)
     }
 
@@ -93,18 +83,10 @@ impl<'de> Deserializer<'de> for &'de Tree {
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        if matches!(self.value, Value::Null) {
-            visitor.visit_none()
-        } else {
-            visitor.visit_some(self)
-        }
+        if matches!(self.value, Value::Null) { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'de>>(
-        self,
-        _: &'static str,
-        visitor: V,
-    ) -> Result<V::Value, Error> {
+    fn deserialize_newtype_struct<V: Visitor<'de>>(self, _: &'static str, visitor: V) -> Result<V::Value, Error> {
         visitor.visit_newtype_struct(self)
     }
 
@@ -132,8 +114,7 @@ impl<'de> Deserializer<'de> for &'de Tree {
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
-        visitor
-            .visit_enum(self.as_text().ok_or_else(|| self.expected("a name"))?.into_deserializer())
+        visitor.visit_enum(self.as_text().ok_or_else(|| self.expected("a name"))?.into_deserializer())
     }
 
     serde::forward_to_deserialize_any! {

@@ -14,28 +14,19 @@ const MOST_VALUES: usize = 200_000;
 /// The documents in `text`. `place` names a line of it in errors.
 pub fn documents(text: &str, place: &dyn Fn(usize) -> String) -> Result<Vec<Tree>, Usage> {
     // Text from a web page has these, and the parser would blame a later line or take one as part of a key.
-    let is_spoilt = |line: &str| {
-        line.split(['#', '"', '\'']).next().is_some_and(|code| code.contains('\u{A0}'))
-    };
+    let is_spoilt = |line: &str| line.split(['#', '"', '\'']).next().is_some_and(|code| code.contains('\u{A0}'));
     if let Some(line) = text.lines().position(is_spoilt) {
         let origin = Origin { place: place(line + 1), key: String::new() };
         return Err(origin.error("this line has a no-break space; make it a plain one"));
     }
-    let mut reader = Reader {
-        events: &mut Parser::new_from_str(text),
-        place,
-        anchors: HashMap::new(),
-        values: 0,
-        reached: 0,
-    };
+    let mut reader =
+        Reader { events: &mut Parser::new_from_str(text), place, anchors: HashMap::new(), values: 0, reached: 0 };
     let mut documents = Vec::new();
     loop {
         match reader.next()? {
             (Event::StreamEnd, _) => return Ok(documents),
             (Event::StreamStart | Event::DocumentStart(..) | Event::DocumentEnd, _) => {}
-            (event, line) => {
-                documents.push(reader.tree(event, reader.origin(line, String::new()), 0)?)
-            }
+            (event, line) => documents.push(reader.tree(event, reader.origin(line, String::new()), 0)?),
         }
     }
 }
@@ -67,11 +58,7 @@ impl<'text> Reader<'_, 'text> {
                 Some(Ok((Event::Comment(..), _))) => {}
                 Some(Ok((event, span))) => return Ok((event, span.start.line())),
                 Some(Err(error)) => {
-                    let problem = format!(
-                        "invalid YAML at column {}: {}",
-                        error.marker().col() + 1,
-                        error.info()
-                    );
+                    let problem = format!("invalid YAML at column {}: {}", error.marker().col() + 1, error.info());
                     return Err(self.origin(error.marker().line(), String::new()).error(problem));
                 }
             }
@@ -95,19 +82,15 @@ impl<'text> Reader<'_, 'text> {
                     .anchors
                     .get(&anchor)
                     .ok_or_else(|| origin.error("an alias cannot be used within its anchor"))?;
-                let (value, values, height) =
-                    (anchored.value.clone(), anchored.values, anchored.height);
+                let (value, values, height) = (anchored.value.clone(), anchored.values, anchored.height);
                 self.count(values, depth + height, &origin)?;
                 (value, 0)
             }
             _ => return Err(origin.error("expected a value")),
         };
         if anchor != 0 {
-            let anchored = Anchored {
-                value: value.clone(),
-                values: self.values - values_before,
-                height: self.reached - depth,
-            };
+            let anchored =
+                Anchored { value: value.clone(), values: self.values - values_before, height: self.reached - depth };
             self.anchors.insert(anchor, anchored);
         }
         self.reached = self.reached.max(reached_before);
@@ -148,10 +131,8 @@ impl<'text> Reader<'_, 'text> {
                     return Err(self.origin(line, parent.key.clone()).error("a key must be text"));
                 }
             };
-            let origin = self.origin(
-                line,
-                if parent.key.is_empty() { key.clone() } else { format!("{}.{key}", parent.key) },
-            );
+            let origin =
+                self.origin(line, if parent.key.is_empty() { key.clone() } else { format!("{}.{key}", parent.key) });
             if key != "<<" && !seen.insert(key.clone()) {
                 return Err(origin.error("the key is given twice"));
             }

@@ -26,15 +26,12 @@ pub enum Format {
 /// Escapes what a terminal would act on: control characters, and those that reorder text.
 pub fn plain(text: &str) -> Cow<'_, str> {
     let is_active = |c: char| {
-        c.is_control()
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
+        c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
     };
     if !text.contains(is_active) {
         return text.into();
     }
-    text.chars()
-        .map(|c| if is_active(c) { c.escape_default().to_string() } else { c.to_string() })
-        .collect()
+    text.chars().map(|c| if is_active(c) { c.escape_default().to_string() } else { c.to_string() }).collect()
 }
 
 pub fn line(text: &str) -> io::Result<()> {
@@ -74,12 +71,7 @@ pub fn previews(previews: &[Preview]) -> io::Result<()> {
     };
     let rows = previews.iter().flat_map(|preview| {
         preview.writes.iter().map(|write| {
-            vec![
-                name(preview),
-                target(write.target).into(),
-                change(&write.change),
-                write.change.source.to_string(),
-            ]
+            vec![name(preview), target(write.target).into(), change(&write.change), write.change.source.to_string()]
         })
     });
     let rows: Vec<_> = rows.collect();
@@ -88,17 +80,10 @@ pub fn previews(previews: &[Preview]) -> io::Result<()> {
     }
     for preview in previews {
         let name = name(preview);
-        for (kind, text) in preview
-            .notes
-            .iter()
-            .map(|note| ("note", note))
-            .chain(preview.error.iter().map(|error| ("error", error)))
+        for (kind, text) in
+            preview.notes.iter().map(|note| ("note", note)).chain(preview.error.iter().map(|error| ("error", error)))
         {
-            line(&if text.starts_with(&name) {
-                format!("{kind}: {text}")
-            } else {
-                format!("{kind}: {name}: {text}")
-            })?;
+            line(&if text.starts_with(&name) { format!("{kind}: {text}") } else { format!("{kind}: {name}: {text}") })?;
         }
     }
     Ok(())
@@ -125,8 +110,7 @@ pub fn change(Change { key, from, to, .. }: &Change) -> String {
 pub fn outline(outline: &Outline) -> io::Result<()> {
     fn branches(children: &[Outline], indent: &str) -> io::Result<()> {
         for (place, child) in children.iter().enumerate() {
-            let (branch, below) =
-                if place + 1 == children.len() { ("└─ ", "   ") } else { ("├─ ", "│  ") };
+            let (branch, below) = if place + 1 == children.len() { ("└─ ", "   ") } else { ("├─ ", "│  ") };
             line(&format!("{indent}{branch}{}", child.text))?;
             branches(&child.children, &format!("{indent}{below}"))?;
         }

@@ -14,8 +14,7 @@ pub struct Bar {
 impl Bar {
     pub fn new() -> Self {
         let style = ProgressStyle::with_template("{bar:24} {pos}/{len} kinds  {msg}  {prefix}");
-        let bar =
-            ProgressBar::new(1).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        let bar = ProgressBar::new(1).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
         Self { bar: bar.with_finish(ProgressFinish::AndClear), objects: AtomicU64::new(0) }
     }
 }
@@ -28,7 +27,6 @@ impl Progress for Bar {
     }
 
     fn visited(&self) {
-        self.bar
-            .set_message(format!("{} objects", self.objects.fetch_add(1, Ordering::Relaxed) + 1));
+        self.bar.set_message(format!("{} objects", self.objects.fetch_add(1, Ordering::Relaxed) + 1));
     }
 }

@@ -24,11 +24,8 @@ impl FromStr for Address {
         if text == "0" {
             return Ok(Self::Off);
         }
-        let parts = text
-            .rsplit_once(':')
-            .and_then(|(host, port)| Some((host.to_owned(), port.parse().ok()?)));
-        let (host, port) = parts
-            .ok_or_else(|| format!("expected :PORT, HOST:PORT, or 0 for off, not {text:?}"))?;
+        let parts = text.rsplit_once(':').and_then(|(host, port)| Some((host.to_owned(), port.parse().ok()?)));
+        let (host, port) = parts.ok_or_else(|| format!("expected :PORT, HOST:PORT, or 0 for off, not {text:?}"))?;
         Ok(Self::On { host, port })
     }
 }

@@ -44,15 +44,9 @@ pub fn start(
     Ok(on_drained)
 }
 
-fn route(
-    path: &'static str,
-    job: Component,
-    handler: Option<Arc<impl Handler>>,
-    context: &Context,
-) -> Route {
+fn route(path: &'static str, job: Component, handler: Option<Arc<impl Handler>>, context: &Context) -> Route {
     let metrics = context.metrics.clone();
-    let observer =
-        move |outcome: Outcome, duration| metrics.admission(job, outcome.as_str(), duration);
+    let observer = move |outcome: Outcome, duration| metrics.admission(job, outcome.as_str(), duration);
     if context.dry_run {
         Route::new(path, handler.map(DryRun).map(Arc::new), observer)
     } else {
@@ -66,11 +60,7 @@ struct DryRun<H>(Arc<H>);
 impl<H: Handler> Handler for DryRun<H> {
     type Object<'a> = H::Object<'a>;
 
-    async fn review<'a>(
-        &self,
-        request: &Request<'a, Self::Object<'a>>,
-        deadline: Instant,
-    ) -> Verdict {
+    async fn review<'a>(&self, request: &Request<'a, Self::Object<'a>>, deadline: Instant) -> Verdict {
         let Verdict { patch, warnings } = self.0.review(request, deadline).await;
         let (kind, namespace, name) = (&*request.kind.kind, &*request.namespace, &*request.name);
         if let Some(patch) = patch {

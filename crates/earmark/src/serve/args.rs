@@ -61,9 +61,7 @@ pub struct CertificateArgs {
 }
 
 fn name(text: &str) -> Result<String, &'static str> {
-    is_dns_subdomain(text)
-        .then(|| text.to_owned())
-        .ok_or("expected lower-case letters, digits, dashes and dots")
+    is_dns_subdomain(text).then(|| text.to_owned()).ok_or("expected lower-case letters, digits, dashes and dots")
 }
 
 fn host(text: &str) -> Result<String, &'static str> {

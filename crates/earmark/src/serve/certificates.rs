@@ -12,8 +12,7 @@ use super::{Address, Args};
 use crate::cli::Usage;
 
 /// Where controller-runtime and the Operator Lifecycle Manager put certificates.
-const DIRECTORIES: [&str; 2] =
-    ["/tmp/k8s-webhook-server/serving-certs", "/apiserver.local.config/certificates"];
+const DIRECTORIES: [&str; 2] = ["/tmp/k8s-webhook-server/serving-certs", "/apiserver.local.config/certificates"];
 const LOOK_EVERY: Duration = Duration::from_secs(1);
 
 enum Source {
@@ -32,21 +31,19 @@ impl Certificates {
     pub fn load(args: &Args) -> anyhow::Result<Self> {
         let (tls, flags) = (Tls::new()?, &args.certificates);
         let webhooks = args.webhook_bind_address != Address::Off;
-        let source = if let (Some(secret), Some(configuration)) =
-            (&flags.cert_secret, &flags.webhook_configuration)
-        {
+        let source = if let (Some(secret), Some(configuration)) = (&flags.cert_secret, &flags.webhook_configuration) {
             Source::Secret(Keeper {
                 secret: secret.clone(),
                 configuration: configuration.clone(),
                 hosts: flags.webhook_hostname.clone(),
             })
         } else if webhooks || (args.metrics_secure && flags.cert_dir.is_some()) {
-            let directories = flags
-                .cert_dir
-                .clone()
-                .map_or(DIRECTORIES.map(PathBuf::from).to_vec(), |given| vec![given]);
+            let directories =
+                flags.cert_dir.clone().map_or(DIRECTORIES.map(PathBuf::from).to_vec(), |given| vec![given]);
             let mut directory = CertificateDirectory::find(&directories).map_err(|error| {
-                Usage::new(format!("{error}: give --cert-dir or --cert-secret, or turn the webhooks off with --webhook-bind-address=0"))
+                Usage::new(format!(
+                    "{error}: give --cert-dir or --cert-secret, or turn the webhooks off with --webhook-bind-address=0"
+                ))
             })?;
             directory.load(&tls).map_err(Usage::new)?;
             if let Some(expired) = tls.expires().filter(|expires| *expires < Timestamp::now()) {
@@ -55,9 +52,7 @@ impl Certificates {
             Source::Directory(directory)
         } else {
             if args.metrics_secure {
-                tls.present(
-                    Authority::generate(Timestamp::now())?.issue(&["localhost".to_owned()])?,
-                );
+                tls.present(Authority::generate(Timestamp::now())?.issue(&["localhost".to_owned()])?);
             }
             Source::Nowhere
         };

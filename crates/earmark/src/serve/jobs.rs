@@ -22,16 +22,8 @@ pub struct Jobs {
 impl Jobs {
     pub fn new(context: &Context, settings: &Settings) -> Self {
         Self {
-            owners: settings
-                .config
-                .owners
-                .enabled
-                .then(|| Owners::new(context.clone(), settings.owners.clone())),
-            nodes: settings
-                .config
-                .nodes
-                .enabled
-                .then(|| Nodes::new(context.clone(), settings.nodes.clone())),
+            owners: settings.config.owners.enabled.then(|| Owners::new(context.clone(), settings.owners.clone())),
+            nodes: settings.config.nodes.enabled.then(|| Nodes::new(context.clone(), settings.nodes.clone())),
             tags: Tags::new(context.clone(), settings.cloud.clone()),
         }
     }

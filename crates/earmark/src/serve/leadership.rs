@@ -12,12 +12,7 @@ use crate::cli::variable;
 const LEASE: &str = "earmark";
 
 /// Returns after `stopping`, with the Lease given up.
-pub async fn reconcile(
-    jobs: Arc<Jobs>,
-    context: Context,
-    elect: bool,
-    stopping: CancellationToken,
-) {
+pub async fn reconcile(jobs: Arc<Jobs>, context: Context, elect: bool, stopping: CancellationToken) {
     let leader = &context.metrics.leader;
     if !elect {
         leader.set(1);
@@ -25,16 +20,14 @@ pub async fn reconcile(
         return;
     }
     let reporter = context.clone();
-    let replica =
-        variable("POD_NAME").or_else(|| variable("HOSTNAME")).unwrap_or_else(|| "earmark".into());
-    let mut election =
-        Election::new(context.api.clone(), &context.namespace, LEASE, &replica, move |error| {
-            reporter.report(
-                Component::Server,
-                "LeaseFailed",
-                &format!("cannot use the Lease {}/{LEASE}: {error}", reporter.namespace),
-            );
-        });
+    let replica = variable("POD_NAME").or_else(|| variable("HOSTNAME")).unwrap_or_else(|| "earmark".into());
+    let mut election = Election::new(context.api.clone(), &context.namespace, LEASE, &replica, move |error| {
+        reporter.report(
+            Component::Server,
+            "LeaseFailed",
+            &format!("cannot use the Lease {}/{LEASE}: {error}", reporter.namespace),
+        );
+    });
     let terms = async {
         loop {
             election.win().await;

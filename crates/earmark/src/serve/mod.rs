@@ -35,52 +35,37 @@ pub async fn run(args: Args) -> anyhow::Result<()> {
 
     let certificates = Certificates::load(&args)?;
     let metrics = Arc::new(Metrics::default());
-    let mut context = Context::new(
-        args.cluster.connect().await?,
-        metrics.clone(),
-        settings.config.writes_per_second,
-        args.dry_run,
-    );
+    let mut context =
+        Context::new(args.cluster.connect().await?, metrics.clone(), settings.config.writes_per_second, args.dry_run);
     if let Some(namespace) = variable("POD_NAMESPACE") {
         context.namespace = namespace.into();
     }
     tracing::info!(version = env!("CARGO_PKG_VERSION"), namespace = %context.namespace, dry_run = args.dry_run, "starting");
 
     let probe_address = args.health_probe_bind_address.or(defaults.probe_address);
-    let probe_address =
-        probe_address.unwrap_or(Address::On { host: String::new(), port: PROBE_PORT });
+    let probe_address = probe_address.unwrap_or(Address::On { host: String::new(), port: PROBE_PORT });
     let probe_socket = probe_address.listen("--health-probe-bind-address").await?;
     let metrics_socket = args.metrics_bind_address.listen("--metrics-bind-address").await?;
     let webhook_socket = args.webhook_bind_address.listen("--webhook-bind-address").await?;
 
     let tls = certificates.tls.clone();
-    let readiness =
-        Arc::new(Readiness::new(webhook_socket.is_some().then(|| tls.clone()), tasks.stopping()));
+    let readiness = Arc::new(Readiness::new(webhook_socket.is_some().then(|| tls.clone()), tasks.stopping()));
     let jobs = Arc::new(Jobs::new(&context, &settings));
     if let Some(socket) = probe_socket {
         tasks.spawn("probes", probes::serve(socket, readiness.clone(), defaults.health_path));
     }
     if let Some(socket) = metrics_socket {
-        tasks.spawn(
-            "metrics",
-            probes::serve_metrics(socket, args.metrics_secure, tls.clone(), metrics),
-        );
+        tasks.spawn("metrics", probes::serve_metrics(socket, args.metrics_secure, tls.clone(), metrics));
     }
     if let Some(socket) = webhook_socket {
         let drained = admission::start(socket, tls, &jobs, &context, tasks.stopping())?;
         tasks.spawn_graceful("webhooks", drained);
     }
     tasks.spawn("certificates", certificates.keep(context.clone()));
-    tasks.spawn(
-        "configuration",
-        reload::follow(args.config, sources, settings, jobs.clone(), context.clone()),
-    );
+    tasks.spawn("configuration", reload::follow(args.config, sources, settings, jobs.clone(), context.clone()));
     jobs.watch(&mut tasks, readiness);
     // A dry run that held the Lease would keep a real replica from working.
     let elect = args.leader_elect && !args.dry_run;
-    tasks.spawn_graceful(
-        "reconcilers",
-        leadership::reconcile(jobs, context, elect, tasks.stopping()),
-    );
+    tasks.spawn_graceful("reconcilers", leadership::reconcile(jobs, context, elect, tasks.stopping()));
     tasks.run().await
 }

@@ -38,16 +38,10 @@ impl Readiness {
     }
 }
 
-pub async fn serve(
-    socket: TcpListener,
-    readiness: Arc<Readiness>,
-    further_health_path: Option<String>,
-) {
+pub async fn serve(socket: TcpListener, readiness: Arc<Readiness>, further_health_path: Option<String>) {
     serve_pages(socket, None, move |path| match path {
         "/readyz" => readiness.page(),
-        _ if path == "/healthz" || Some(path) == further_health_path.as_deref() => {
-            Page::Text("ok\n")
-        }
+        _ if path == "/healthz" || Some(path) == further_health_path.as_deref() => Page::Text("ok\n"),
         _ => Page::NotFound,
     })
     .await;

@@ -19,13 +19,7 @@ const LOOK_EVERY: Duration = Duration::from_secs(1);
 /// A file that is being written in place is empty or cut short for a moment, and may be valid like that.
 const SETTLE: Duration = Duration::from_millis(250);
 
-pub async fn follow(
-    args: ConfigArgs,
-    sources: Sources,
-    at_start: Settings,
-    jobs: Arc<Jobs>,
-    context: Context,
-) {
+pub async fn follow(args: ConfigArgs, sources: Sources, at_start: Settings, jobs: Arc<Jobs>, context: Context) {
     let metrics = &context.metrics;
     metrics.reload_successful.set(1);
     metrics.reload_time.set(Timestamp::now().as_second());
@@ -47,11 +41,7 @@ pub async fn follow(
             continue;
         }
         seen = read;
-        match seen
-            .as_ref()
-            .map_err(Usage::new)
-            .and_then(|sources| settings(sources, &blank_at_start))
-        {
+        match seen.as_ref().map_err(Usage::new).and_then(|sources| settings(sources, &blank_at_start)) {
             Ok(settings) => {
                 for key in needing_restart(&at_start, &settings) {
                     tracing::warn!(key, "this change takes effect at the next restart");
@@ -73,10 +63,9 @@ pub async fn follow(
 /// A file that has become empty is far more likely a failed write than a wish to relabel the cluster by the defaults.
 fn settings(sources: &Sources, blank_at_start: &[PathBuf]) -> Result<Settings, Usage> {
     match sources.blank_files().find(|path| !blank_at_start.contains(path)) {
-        Some(path) => Err(Usage::new(format!(
-            "{} has become empty; write {{}} in it to mean the defaults",
-            path.display()
-        ))),
+        Some(path) => {
+            Err(Usage::new(format!("{} has become empty; write {{}} in it to mean the defaults", path.display())))
+        }
         None => sources.settings(),
     }
 }

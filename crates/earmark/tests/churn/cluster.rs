@@ -12,8 +12,7 @@ pub const NAMESPACE: &str = "shop";
 pub const GROUP: &str = "ccloud/support-group";
 const SERVICE: &str = "ccloud/service";
 
-const CORE: [&str; 5] =
-    ["pods", "services", "serviceaccounts", "configmaps", "persistentvolumeclaims"];
+const CORE: [&str; 5] = ["pods", "services", "serviceaccounts", "configmaps", "persistentvolumeclaims"];
 const APPS: [&str; 4] = ["deployments", "replicasets", "statefulsets", "controllerrevisions"];
 
 pub fn collection(kind: &str) -> String {
@@ -62,16 +61,10 @@ impl Cluster {
     /// Waits for the controllers, and takes the Pods that there are then as those that must stay.
     pub fn accept_pods(&mut self, app: &App) {
         let databases = usize::from(app.is_release() && app.replicas.is_some());
-        let expected =
-            [app.replicas.unwrap_or(0) + databases, usize::from(app.replicas.is_some()), databases];
-        wait_eq(
-            &format!("the count of Pods, ReplicaSets and revisions of {}", app.name),
-            expected,
-            || {
-                ["pods", "replicasets", "controllerrevisions"]
-                    .map(|kind| self.objects(kind, app.name).len())
-            },
-        );
+        let expected = [app.replicas.unwrap_or(0) + databases, usize::from(app.replicas.is_some()), databases];
+        wait_eq(&format!("the count of Pods, ReplicaSets and revisions of {}", app.name), expected, || {
+            ["pods", "replicasets", "controllerrevisions"].map(|kind| self.objects(kind, app.name).len())
+        });
         self.pods.insert(app.name, self.pod_uids(app.name));
     }
 
@@ -94,14 +87,11 @@ impl Cluster {
             for kind in CORE.into_iter().chain(APPS).chain(["cronjobs"]) {
                 for object in self.lab.list(&collection(kind)) {
                     let (name, metadata) = (text(&object, "name"), &object["metadata"]);
-                    let found = [GROUP, SERVICE]
-                        .map(|key| metadata["labels"][key].as_str().unwrap_or_default());
+                    let found = [GROUP, SERVICE].map(|key| metadata["labels"][key].as_str().unwrap_or_default());
                     let expected = model.owner(kind, name);
                     if found != expected {
                         let annotations = &metadata["annotations"];
-                        wrong.push(format!(
-                            "{kind}/{name}: {found:?}, not {expected:?}; {annotations}"
-                        ));
+                        wrong.push(format!("{kind}/{name}: {found:?}, not {expected:?}; {annotations}"));
                     }
                 }
             }
@@ -116,11 +106,7 @@ impl Cluster {
             let outcome = command.arg(&config).json();
             assert!(outcome["totals"]["total"].as_u64() > Some(0), "{outcome:#}");
             let counts = ["added", "changed", "removed", "recorded", "failed"];
-            if counts.iter().all(|count| outcome["totals"][count] == 0) {
-                Ok(())
-            } else {
-                Err(outcome)
-            }
+            if counts.iter().all(|count| outcome["totals"][count] == 0) { Ok(()) } else { Err(outcome) }
         });
     }
 

@@ -54,13 +54,8 @@ pub struct Model {
 impl Model {
     pub fn new() -> Self {
         let teams = ["red", "green", "blue", "amber"].map(String::from).to_vec();
-        let app = |(name, source)| App {
-            name,
-            source,
-            team: teams[0].clone(),
-            replicas: None,
-            last_team: String::new(),
-        };
+        let app =
+            |(name, source)| App { name, source, team: teams[0].clone(), replicas: None, last_team: String::new() };
         let (apps, namespace_team) = (APPS.map(app).to_vec(), teams[1].clone());
         Self { apps, namespace_team, teams, aliases: BTreeMap::new() }
     }
@@ -77,10 +72,8 @@ impl Model {
 
     pub fn config(&self) -> String {
         let rule = |app: &App| json!({"helmReleaseName": app.name, "supportGroup": app.team, "service": app.name});
-        let rules: Vec<_> =
-            self.apps.iter().filter(|app| app.source == Source::Rule).map(rule).collect();
-        json!({"writesPerSecond": 500, "owners": {"rules": rules, "aliases": self.aliases}})
-            .to_string()
+        let rules: Vec<_> = self.apps.iter().filter(|app| app.source == Source::Rule).map(rule).collect();
+        json!({"writesPerSecond": 500, "owners": {"rules": rules, "aliases": self.aliases}}).to_string()
     }
 
     /// The group and the service of an object, of which a missing one is empty.

@@ -20,12 +20,7 @@ pub struct Churn {
 impl Churn {
     pub fn start(seed: u64) -> Self {
         let model = Model::new();
-        let churn = Self {
-            cluster: Cluster::start(&model),
-            model,
-            random: Rng::with_seed(seed),
-            is_up: true,
-        };
+        let churn = Self { cluster: Cluster::start(&model), model, random: Rng::with_seed(seed), is_up: true };
         churn.label_namespace();
         for app in churn.model.apps.iter().filter(|app| app.source == Source::ConfigMap) {
             churn.cluster.lab.create(&collection("configmaps"), &owner_config_map(app));
@@ -112,11 +107,7 @@ impl Churn {
     fn scale(&mut self, app: &mut App) {
         let replicas = self.random.usize(1..=3);
         let exists = app.replicas.replace(replicas).is_some();
-        println!(
-            "{} {} with {replicas} replicas",
-            if exists { "scale" } else { "install" },
-            app.name
-        );
+        println!("{} {} with {replicas} replicas", if exists { "scale" } else { "install" }, app.name);
         if app.is_release() {
             self.helm_upgrade(app);
         } else if exists {
@@ -188,11 +179,7 @@ fn owner_config_map(app: &App) -> Value {
 }
 
 fn deployment(app: &App) -> Value {
-    let labels = if app.source == Source::ByHand {
-        json!({GROUP: app.team})
-    } else {
-        json!({"tier": app.team})
-    };
+    let labels = if app.source == Source::ByHand { json!({GROUP: app.team}) } else { json!({"tier": app.team}) };
     let pod = json!({"containers": [{"name": "main", "image": "example.com/main:1"}]});
     json!({
         "metadata": {"name": app.name, "labels": labels},

@@ -34,10 +34,7 @@ spec:
 fn the_team_of_a_helm_release_reaches_its_volumes_and_follows_a_rename() {
     let (lab, moto) = (Lab::start(), Moto::start());
     let server = lab.earmark(EARMARK).config("cloud: {provider: aws}").namespaces(&["shop"]);
-    let server = moto
-        .environment()
-        .into_iter()
-        .fold(server, |server, (name, value)| server.env(name, value));
+    let server = moto.environment().into_iter().fold(server, |server, (name, value)| server.env(name, value));
     let _earmark = server
         .env("AWS_ROLE_ARN", "arn:aws:iam::123456789012:role/earmark")
         .env("AWS_WEB_IDENTITY_TOKEN_FILE", lab.file("token", "a-projected-token"))
@@ -46,25 +43,18 @@ fn the_team_of_a_helm_release_reaches_its_volumes_and_follows_a_rename() {
     lab.file("db/templates/all.yaml", TEMPLATES);
     let chart = lab.file("db/Chart.yaml", "{apiVersion: v2, name: db, version: 1.0.0}");
     let release = |team: &str| {
-        lab.helm(&format!("upgrade --install -n shop --set team={team} db"))
-            .arg(chart.parent().unwrap())
-            .run()
+        lab.helm(&format!("upgrade --install -n shop --set team={team} db")).arg(chart.parent().unwrap()).run()
     };
     release("payments");
 
     // The CSI driver's part. The controller manager then binds the claim.
-    let data = wait_for("the StatefulSet has a claim", || {
-        lab.find(&format!("{CLAIMS}/data-db-0")).ok_or(())
-    });
+    let data = wait_for("the StatefulSet has a claim", || lab.find(&format!("{CLAIMS}/data-db-0")).ok_or(()));
     let id = moto.create_volume("data");
     lab.create(VOLUMES, &volume("data", &csi("ebs.csi.aws.com", &id), &data));
     let expected = |team: &str| json!({"CSIVolumeName": "data", "app": "db", "ccloud-service": "orders", TEAM: team});
     wait_eq("the volume's tags", expected("payments"), || json!(moto.volume_tags(&id)));
 
-    lab.create(
-        CLAIMS,
-        &claim("thief", "data", &json!({"ccloud/support-group": "intruder", "stolen": "yes"})),
-    );
+    lab.create(CLAIMS, &claim("thief", "data", &json!({"ccloud/support-group": "intruder", "stolen": "yes"})));
     let complaints = "/api/v1/namespaces/shop/events?fieldSelector=involvedObject.name=thief";
     wait_until("the cluster refuses to bind it", || !lab.list(complaints).is_empty());
     release("billing");
@@ -80,24 +70,15 @@ fn the_team_of_a_helm_release_reaches_its_volumes_and_follows_a_rename() {
 }
 
 fn an_access_point_follows_its_claim(lab: &Lab, moto: &Moto) {
-    let create = |path, body: Value, id| {
-        moto.call(EFS, "POST", path, &body.to_string())[id].as_str().unwrap().to_owned()
-    };
-    let system =
-        create("/2015-02-01/file-systems", json!({"CreationToken": "shared"}), "FileSystemId");
-    let point = create(
-        "/2015-02-01/access-points",
-        json!({"ClientToken": "files", "FileSystemId": system}),
-        "AccessPointId",
-    );
-    let tags =
-        || moto.call(EFS, "GET", &format!("/2015-02-01/resource-tags/{point}"), "")["Tags"].clone();
+    let create =
+        |path, body: Value, id| moto.call(EFS, "POST", path, &body.to_string())[id].as_str().unwrap().to_owned();
+    let system = create("/2015-02-01/file-systems", json!({"CreationToken": "shared"}), "FileSystemId");
+    let point =
+        create("/2015-02-01/access-points", json!({"ClientToken": "files", "FileSystemId": system}), "AccessPointId");
+    let tags = || moto.call(EFS, "GET", &format!("/2015-02-01/resource-tags/{point}"), "")["Tags"].clone();
 
     let files = lab.create(CLAIMS, &claim("files", "files", &json!({"tier": "gold"})));
-    lab.create(
-        VOLUMES,
-        &volume("files", &csi("efs.csi.aws.com", &format!("{system}::{point}")), &files),
-    );
+    lab.create(VOLUMES, &volume("files", &csi("efs.csi.aws.com", &format!("{system}::{point}")), &files));
     wait_eq("the access point's tags", json!([{"Key": "tier", "Value": "gold"}]), tags);
     lab.patch(&format!("{CLAIMS}/files"), &json!({"metadata": {"labels": {"tier": null}}}));
     wait_eq("the access point's tags", json!([]), tags);

@@ -15,10 +15,7 @@ fn assert_says(output: &str, parts: &[&str]) {
 
 #[test]
 fn plan_shows_the_tags_of_manifests_with_their_owner_and_needs_no_cluster() {
-    let output = Run::new(EARMARK)
-        .args("plan --config config.yaml -f manifests.yaml")
-        .current_dir(EXAMPLE)
-        .run();
+    let output = Run::new(EARMARK).args("plan --config config.yaml -f manifests.yaml").current_dir(EXAMPLE).run();
     assert_says(
         &output,
         &[
@@ -39,8 +36,7 @@ fn plan_of_a_clusters_objects_tags_nothing_for_a_claim_that_names_anothers_volum
     let scene = Scene::on("aws");
     scene.disk("data", "vol-01", &json!({}), &json!({"a.io/own": "1"}));
     scene.lab.create(CLAIMS, &claim("thief", "data", &json!({"a.io/stolen": "1"})));
-    let output =
-        scene.command("plan -f -").stdin(scene.lab.kubectl("get pv,pvc -o yaml").run()).run();
+    let output = scene.command("plan -f -").stdin(scene.lab.kubectl("get pv,pvc -o yaml").run()).run();
     assert_says(&output, &["a.io-own", "the claim is not bound"]);
     assert!(!output.contains("a.io-stolen"), "{output}");
 }
@@ -58,10 +54,7 @@ fn explain_names_a_claims_disk_and_tags_or_why_it_has_none() {
     let reads = scene.cloud.reads("vol-01");
     for object in ["pvc/data", "pv/data"] {
         let output = scene.command(&format!("explain {object}")).run();
-        assert_says(
-            &output,
-            &["EBS volume vol-01", "app=db, from label app", "pending: app=cache"],
-        );
+        assert_says(&output, &["EBS volume vol-01", "app=db, from label app", "pending: app=cache"]);
     }
     assert_eq!(scene.cloud.reads("vol-01"), reads);
     assert_says(
@@ -76,7 +69,10 @@ fn remove_takes_back_earmarks_tags_and_ledgers_and_nothing_else() {
     scene.disk("data", "vol-01", &json!({"backup": "daily"}), &json!({"app": "db"}));
     scene.disk("deleted", "vol-02", &json!({}), &json!({"app": "db"}));
     scene.cloud.put("i-03", &json!({"Name": "worker"}));
-    scene.lab.create(NODES, &json!({"metadata": {"name": "n", "labels": {"pool": "gpu"}}, "spec": {"providerID": "aws:////i-03"}}));
+    scene.lab.create(
+        NODES,
+        &json!({"metadata": {"name": "n", "labels": {"pool": "gpu"}}, "spec": {"providerID": "aws:////i-03"}}),
+    );
     let earmark = scene.server(json!({"nodes": {"include": ["pool"]}})).start();
     for name in ["data", "deleted", "n"] {
         scene.wait_event(name, "Normal Tagged");
@@ -98,8 +94,5 @@ fn remove_takes_back_earmarks_tags_and_ledgers_and_nothing_else() {
     let left = ["vol-01", "vol-02", "i-03"].map(|id| scene.cloud.tags(id));
     assert_eq!(left, [json!({"backup": "daily"}), json!({}), json!({"Name": "worker"})]);
     assert_eq!([scene.ledger("data"), scene.ledger("deleted")], [Value::Null, Value::Null]);
-    assert_eq!(
-        scene.lab.get(&format!("{NODES}/n"))["metadata"]["annotations"][LEDGER],
-        Value::Null
-    );
+    assert_eq!(scene.lab.get(&format!("{NODES}/n"))["metadata"]["annotations"][LEDGER], Value::Null);
 }

@@ -7,31 +7,21 @@ use crate::scene::{AZURE_DISK, GCE_DISK, Scene};
 #[test]
 fn a_label_removed_while_earmark_is_down_goes_from_the_disk_afterwards() {
     let scene = Scene::on("aws");
-    scene.disk(
-        "data",
-        "vol-01",
-        &json!({"backup": "daily"}),
-        &json!({"app": "db", "tier": "gold", "edited": "no"}),
-    );
+    scene.disk("data", "vol-01", &json!({"backup": "daily"}), &json!({"app": "db", "tier": "gold", "edited": "no"}));
     let earmark = scene.serve();
     scene.wait_event("data", "Normal Tagged");
     earmark.stop();
     scene.label("data", &json!({"tier": null, "edited": null}));
-    scene.cloud.put(
-        "vol-01",
-        &json!({"backup": "daily", "app": "db", "tier": "gold", "edited": "by hand"}),
-    );
+    scene.cloud.put("vol-01", &json!({"backup": "daily", "app": "db", "tier": "gold", "edited": "by hand"}));
     earmark.restart();
     scene.wait_tags("vol-01", json!({"backup": "daily", "app": "db", "edited": "by hand"}));
 }
 
 #[test]
 fn kill_9_after_the_cloud_took_a_tag_and_before_the_ledger_knew_orphans_nothing() {
-    for (provider, id, set) in [
-        ("aws", "vol-01", "CreateTags"),
-        ("gcp", GCE_DISK, "compute.disks.setLabels"),
-        ("azure", AZURE_DISK, "Merge"),
-    ] {
+    for (provider, id, set) in
+        [("aws", "vol-01", "CreateTags"), ("gcp", GCE_DISK, "compute.disks.setLabels"), ("azure", AZURE_DISK, "Merge")]
+    {
         let scene = Scene::on(provider);
         scene.cloud.fault(set, Fault::WriteAndHang);
         scene.disk("data", id, &json!({"backup": "daily"}), &json!({"tier": "gold"}));

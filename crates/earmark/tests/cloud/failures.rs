@@ -15,28 +15,20 @@ fn a_refused_delete_holds_back_no_add_and_is_made_up_for_later() {
     scene.wait_tags("vol-01", json!({"old": "1", "new": "1"}));
     let warning = scene.wait_event("data", "Warning TagFailed");
     assert!(
-        warning.contains(
-            "the permission ec2:DeleteTags is missing: DeleteTags: UnauthorizedOperation"
-        ),
+        warning.contains("the permission ec2:DeleteTags is missing: DeleteTags: UnauthorizedOperation"),
         "{warning}"
     );
 
     let audit = scene.lab.audit();
     scene.wait_resyncs("vol-01");
-    assert_eq!(
-        audit.writes("earmark"),
-        [],
-        "trying again costs no Event and no write of the ledger"
-    );
+    assert_eq!(audit.writes("earmark"), [], "trying again costs no Event and no write of the ledger");
     scene.cloud.allow("DeleteTags", true);
     scene.wait_tags("vol-01", json!({"new": "1"}));
 }
 
 #[test]
 fn at_the_tag_limit_the_owner_goes_first_and_nobody_is_pushed_out() {
-    for (provider, id, limit) in
-        [("aws", "vol-01", 50), ("gcp", GCE_DISK, 64), ("azure", AZURE_DISK, 50)]
-    {
+    for (provider, id, limit) in [("aws", "vol-01", 50), ("gcp", GCE_DISK, 64), ("azure", AZURE_DISK, 50)] {
         let scene = Scene::on(provider);
         let mut tags: Value = (1..limit).map(|n| (format!("other-{n}"), "x")).collect();
         scene.disk("data", id, &tags, &json!({"zone": "a"}));
@@ -101,17 +93,10 @@ fn no_tag_is_written_that_the_ledger_cannot_record() {
     scene.lab.kubectl("create clusterrole reader --verb=get,list,watch --resource=pv,pvc").run();
     scene.lab.kubectl("create clusterrole reporter --verb=create --resource=events").run();
     for role in ["reader", "reporter"] {
-        scene
-            .lab
-            .kubectl(&format!(
-                "create clusterrolebinding {role} --clusterrole={role} --user=tagger"
-            ))
-            .run();
+        scene.lab.kubectl(&format!("create clusterrolebinding {role} --clusterrole={role} --user=tagger")).run();
     }
     let tagger = scene.lab.user("tagger");
-    wait_until("the roles hold", || {
-        tagger.kubectl("auth can-i create events").output().code == Some(0)
-    });
+    wait_until("the roles hold", || tagger.kubectl("auth can-i create events").output().code == Some(0));
     scene.disk("data", "vol-01", &json!({}), &json!({"app": "db"}));
     let _earmark = scene.server(json!({"resync": "1s"})).user(&tagger).start();
     scene.wait_event("data", "its ledger cannot be written");
@@ -137,9 +122,8 @@ fn no_token_or_key_reaches_the_log_even_at_the_trace_level() {
         let earmark = scene.server(json!({})).env("RUST_LOG", "trace").start();
         scene.wait_event("data", "Normal Tagged");
         let logs = earmark.logs();
-        let secret = |line: &&str| {
-            ["secret-token-", "secret-of-", "workload-x"].iter().any(|secret| line.contains(secret))
-        };
+        let secret =
+            |line: &&str| ["secret-token-", "secret-of-", "workload-x"].iter().any(|secret| line.contains(secret));
         assert_eq!(logs.lines().find(secret), None, "{identity:?}");
     }
 }

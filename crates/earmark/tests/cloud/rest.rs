@@ -47,11 +47,7 @@ fn a_thousand_unchanged_claims_cause_no_writes_and_no_reads_between_resyncs() {
     scene.label("data-0", &json!({"app": "cache"}));
     scene.wait_event("data-0", "app=cache");
     assert!((1..COUNT).all(|n| cloud.reads(&id(n)) == 1));
-    assert_eq!(
-        cloud.calls("DescribeVolumes"),
-        batches + 2,
-        "one read before the write, and one after"
-    );
+    assert_eq!(cloud.calls("DescribeVolumes"), batches + 2, "one read before the write, and one after");
 
     let audit = lab.audit();
     earmark.write_config(&scene.config(json!({"volumes": {"exclude": ["noise"]}, "resync": "1s"})));

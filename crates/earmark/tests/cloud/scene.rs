@@ -15,15 +15,12 @@ const EVENTS: &str = "/api/v1/namespaces/default/events";
 
 pub const LEDGER: &str = "earmark.dev/applied-tags";
 pub const GCE_DISK: &str = "projects/shop/zones/europe-west1-b/disks/data";
-pub const AZURE_DISK: &str =
-    "/subscriptions/0b1f/resourceGroups/MC_shop/providers/Microsoft.Compute/disks/data";
+pub const AZURE_DISK: &str = "/subscriptions/0b1f/resourceGroups/MC_shop/providers/Microsoft.Compute/disks/data";
 
 /// A server tags every volume of its cluster, so the tests take turns.
 static LAB: LazyLock<Mutex<Lab>> = LazyLock::new(|| {
     let lab = Lab::builder().without_controller_manager();
-    Mutex::new(
-        lab.api_server_flag("--disable-admission-plugins=StorageObjectInUseProtection").start(),
-    )
+    Mutex::new(lab.api_server_flag("--disable-admission-plugins=StorageObjectInUseProtection").start())
 });
 
 pub struct Scene {
@@ -42,13 +39,7 @@ impl Scene {
             lab.delete(collection);
         }
         let files = Scratch::create();
-        Self {
-            cloud: StandIn::start(files.path()),
-            lab,
-            identity: Identity::AwsWebIdentity,
-            provider,
-            files,
-        }
+        Self { cloud: StandIn::start(files.path()), lab, identity: Identity::AwsWebIdentity, provider, files }
     }
 
     /// A configuration with these further keys under `cloud`.
@@ -56,8 +47,7 @@ impl Scene {
         cloud["provider"] = self.provider.into();
         cloud["gcp"] = json!({"endpoint": self.cloud.endpoint(), "project": "shop"});
         cloud["azure"] = json!({"endpoint": self.cloud.endpoint()});
-        json!({"owners": {"enabled": false}, "nodes": {"enabled": false}, "cloud": cloud})
-            .to_string()
+        json!({"owners": {"enabled": false}, "nodes": {"enabled": false}, "cloud": cloud}).to_string()
     }
 
     pub fn server(&self, cloud: Value) -> EarmarkBuilder {
@@ -71,8 +61,7 @@ impl Scene {
     }
 
     pub fn command(&self, args: &str) -> Run {
-        let config =
-            self.files.write("config.json", self.config(json!({"nodes": {"include": ["pool"]}})));
+        let config = self.files.write("config.json", self.config(json!({"nodes": {"include": ["pool"]}})));
         let command = self.lab.earmark_command(EARMARK, args).arg("--config").arg(config);
         let environment = self.cloud.environment(self.identity);
         environment.into_iter().fold(command, |command, (name, value)| command.env(name, value))
@@ -97,9 +86,7 @@ impl Scene {
     pub fn ledger(&self, volume: &str) -> Value {
         let volume = self.lab.get(&format!("{VOLUMES}/{volume}"));
         let text = volume["metadata"]["annotations"][LEDGER].as_str();
-        text.map_or(Value::Null, |text| {
-            serde_json::from_str::<Value>(text).unwrap()["wrote"].clone()
-        })
+        text.map_or(Value::Null, |text| serde_json::from_str::<Value>(text).unwrap()["wrote"].clone())
     }
 
     #[track_caller]
@@ -113,14 +100,7 @@ impl Scene {
         let field = |event: &Value, name: &str| event[name].as_str().unwrap().to_owned();
         events
             .iter()
-            .map(|event| {
-                format!(
-                    "{} {}: {}",
-                    field(event, "type"),
-                    field(event, "reason"),
-                    field(event, "message")
-                )
-            })
+            .map(|event| format!("{} {}: {}", field(event, "type"), field(event, "reason"), field(event, "message")))
             .collect()
     }
 
@@ -152,8 +132,7 @@ pub fn volume(name: &str, source: &Value, claim: &Value) -> Value {
     let (mut spec, claim) = (source.clone(), &claim["metadata"]);
     spec["accessModes"] = json!(["ReadWriteOnce"]);
     spec["capacity"] = json!({"storage": "1Gi"});
-    spec["claimRef"] =
-        json!({"namespace": claim["namespace"], "name": claim["name"], "uid": claim["uid"]});
+    spec["claimRef"] = json!({"namespace": claim["namespace"], "name": claim["name"], "uid": claim["uid"]});
     json!({"metadata": {"name": name}, "spec": spec})
 }
 

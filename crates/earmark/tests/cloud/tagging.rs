@@ -14,20 +14,17 @@ fn on_each_cloud_tags_follow_labels_and_everyone_elses_survive() {
         let scene = Scene::on(provider);
         let earmark = scene.serve();
         let theirs = json!({driver_tag: "driver", "backup": "daily"});
-        scene.disk("data", id, &theirs, &json!({"app.kubernetes.io/name": "db", "chart": "db-1.2.0", "backup": "never", driver_tag: "tenant"}));
-        scene.wait_tags(
+        scene.disk(
+            "data",
             id,
-            json!({driver_tag: "driver", "backup": "daily", name: "db", "chart": chart}),
+            &theirs,
+            &json!({"app.kubernetes.io/name": "db", "chart": "db-1.2.0", "backup": "never", driver_tag: "tenant"}),
         );
-        assert!(
-            scene
-                .wait_event("data", "Normal Tagged")
-                .ends_with(&format!("{id}: {name}=db, chart={chart}"))
-        );
+        scene.wait_tags(id, json!({driver_tag: "driver", "backup": "daily", name: "db", "chart": chart}));
+        assert!(scene.wait_event("data", "Normal Tagged").ends_with(&format!("{id}: {name}=db, chart={chart}")));
         let skipped = scene.wait_event("data", "Warning TagsSkipped");
         assert!(
-            skipped.contains("tag backup is not written: someone else set it")
-                && skipped.contains("is protected"),
+            skipped.contains("tag backup is not written: someone else set it") && skipped.contains("is protected"),
             "{skipped}"
         );
 
@@ -43,8 +40,7 @@ fn on_each_cloud_tags_follow_labels_and_everyone_elses_survive() {
 #[test]
 fn in_tree_volumes_access_points_and_instances_are_tagged() {
     let azure_machine = AZURE_DISK.replace("disks", "virtualMachines");
-    let azure_disk =
-        json!({"azureDisk": {"diskName": "data", "diskURI": AZURE_DISK, "kind": "Managed"}});
+    let azure_disk = json!({"azureDisk": {"diskName": "data", "diskURI": AZURE_DISK, "kind": "Managed"}});
     let zones = json!([{"key": "topology.kubernetes.io/zone", "operator": "In", "values": ["europe-west1-b", "europe-west1-c"]}]);
     let regional = json!({"gcePersistentDisk": {"pdName": "data"}, "nodeAffinity": {"required": {"nodeSelectorTerms": [{"matchExpressions": zones}]}}});
     let ebs = json!({"awsElasticBlockStore": {"volumeID": "aws://eu-west-1a/vol-01"}});
@@ -61,12 +57,7 @@ fn in_tree_volumes_access_points_and_instances_are_tagged() {
             "gce://shop/europe-west1-b/n",
             "projects/shop/zones/europe-west1-b/instances/n",
         ),
-        (
-            "azure",
-            vec![(azure_disk, AZURE_DISK)],
-            &format!("azure://{azure_machine}"),
-            &azure_machine,
-        ),
+        ("azure", vec![(azure_disk, AZURE_DISK)], &format!("azure://{azure_machine}"), &azure_machine),
     ] {
         let scene = Scene::on(provider);
         for (n, (source, id)) in volumes.iter().enumerate() {
@@ -82,9 +73,7 @@ fn in_tree_volumes_access_points_and_instances_are_tagged() {
             scene.wait_tags(id, json!({"app": "db", "env": "prod"}));
         }
         assert_eq!(scene.cloud.reads(instance), 0, "instances are opt-in");
-        earmark.write_config(
-            &scene.config(json!({"tags": {"env": "prod"}, "nodes": {"include": ["pool"]}})),
-        );
+        earmark.write_config(&scene.config(json!({"tags": {"env": "prod"}, "nodes": {"include": ["pool"]}})));
         scene.wait_tags(instance, json!({"pool": "gpu", "env": "prod"}));
         scene.wait_event("n", "Normal Tagged");
     }
@@ -106,12 +95,7 @@ fn azure_keys_in_another_case_are_the_same_tag() {
     let scene = Scene::on("azure");
     scene.cloud.fault("Merge", Fault::Late);
     let labels = json!({"ccloud/support-group": "payments", "backup": "never"});
-    scene.disk(
-        "data",
-        AZURE_DISK,
-        &json!({"CCloud-Support-Group": "old", "BACKUP": "daily"}),
-        &labels,
-    );
+    scene.disk("data", AZURE_DISK, &json!({"CCloud-Support-Group": "old", "BACKUP": "daily"}), &labels);
     let _earmark = scene.serve();
     scene.wait_tags(AZURE_DISK, json!({"CCloud-Support-Group": "payments", "BACKUP": "daily"}));
     scene.label("data", &Value::Null);
@@ -121,9 +105,7 @@ fn azure_keys_in_another_case_are_the_same_tag() {
 #[test]
 fn a_resync_repairs_drift_and_leaves_alone_what_is_not_to_be_tagged() {
     let scene = Scene::on("aws");
-    for (name, id) in
-        [("a", "vol-0a"), ("deleted", "vol-0d"), ("ignored", "vol-0e"), ("newer", "vol-0f")]
-    {
+    for (name, id) in [("a", "vol-0a"), ("deleted", "vol-0d"), ("ignored", "vol-0e"), ("newer", "vol-0f")] {
         scene.disk(name, id, &json!({}), &json!({"app": name}));
     }
     let annotate = |path: String, key: &str, value: &str| {
@@ -158,9 +140,7 @@ fn a_dry_run_reads_and_logs_and_writes_nothing() {
     scene.disk("data", "vol-01", &json!({}), &json!({"app": "db"}));
     let audit = scene.lab.audit();
     let earmark = scene.server(json!({})).args("--dry-run").start();
-    earmark_lab::wait_until("it is logged", || {
-        earmark.logs().contains("dry run: would tag EBS volume vol-01: app=db")
-    });
+    earmark_lab::wait_until("it is logged", || earmark.logs().contains("dry run: would tag EBS volume vol-01: app=db"));
     assert_eq!(scene.cloud.calls("CreateTags"), 0);
     assert_eq!(audit.writes("earmark"), []);
 }
@@ -168,12 +148,7 @@ fn a_dry_run_reads_and_logs_and_writes_nothing() {
 #[test]
 fn the_file_of_k8s_cloud_tagger_adopts_the_tags_that_it_wrote() {
     let scene = Scene::on("aws");
-    scene.disk(
-        "data",
-        "vol-01",
-        &json!({"app": "db", "tier": "stale"}),
-        &json!({"app": "db", "tier": "gold"}),
-    );
+    scene.disk("data", "vol-01", &json!({"app": "db", "tier": "stale"}), &json!({"app": "db", "tier": "gold"}));
     let file = "cloudProvider: \"AWS\"\nrequeue:\n  success: \"5m\"\n  notReady: \"30s\"\n  error: \"1m\"\n";
     let _earmark = scene.server(json!({})).config(file).start();
     scene.wait_tags("vol-01", json!({"app": "db", "tier": "gold"}));
@@ -186,9 +161,6 @@ fn the_mock_takes_any_volume_and_emits_the_event() {
     let scene = Scene::on("mock");
     bind(&scene.lab, "data", &json!({"hostPath": {"path": "/data"}}), &json!({"app": "db"}));
     let earmark = scene.serve();
-    assert_eq!(
-        scene.wait_event("data", "Tagged"),
-        "Normal Tagged: Tagged mock resource volume/data: app=db"
-    );
+    assert_eq!(scene.wait_event("data", "Tagged"), "Normal Tagged: Tagged mock resource volume/data: app=db");
     assert_eq!(earmark.metrics().count("earmark_cloud_calls_total", &[]), 0);
 }

@@ -4,25 +4,16 @@ use serde_json::{Value, json};
 
 use crate::{Files, effective};
 
-const PLAIN: &str = "writesPerSecond: 7\nowners:\n  sticky: true\n  rules:\n  - name: caf\u{e9}\n    supportGroup: '1234'\n";
+const PLAIN: &str =
+    "writesPerSecond: 7\nowners:\n  sticky: true\n  rules:\n  - name: caf\u{e9}\n    supportGroup: '1234'\n";
 
 #[test]
 fn no_file_is_needed_and_an_empty_one_changes_nothing() {
     let defaults = effective(&[], &[]);
     assert_eq!(defaults["writesPerSecond"], 50);
     assert_eq!(defaults["owners"]["labels"]["group"], "ccloud/support-group");
-    assert_eq!(
-        (&defaults["nodes"]["enabled"], &defaults["cloud"]["provider"]),
-        (&json!(true), &json!("none"))
-    );
-    for empty in [
-        "",
-        "# nothing\n",
-        "---\n...\n---\n",
-        "{}",
-        "null",
-        "owners:\n  rules:\n  helm:\nnodes: ~\n",
-    ] {
+    assert_eq!((&defaults["nodes"]["enabled"], &defaults["cloud"]["provider"]), (&json!(true), &json!("none")));
+    for empty in ["", "# nothing\n", "---\n...\n---\n", "{}", "null", "owners:\n  rules:\n  helm:\nnodes: ~\n"] {
         assert_eq!(effective(&[empty], &[]), defaults, "{empty:?}");
     }
 }
@@ -31,9 +22,7 @@ fn no_file_is_needed_and_an_empty_one_changes_nothing() {
 fn a_file_gives_the_same_result_however_it_was_saved() {
     let expected = effective(&[PLAIN], &[]);
     assert_eq!(expected["owners"]["rules"], json!([{"name": "caf\u{e9}", "supportGroup": "1234"}]));
-    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| {
-        text.encode_utf16().flat_map(bytes).collect::<Vec<_>>()
-    };
+    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect::<Vec<_>>();
     let marked = format!("\u{feff}{PLAIN}");
     let variants: [Vec<u8>; 11] = [
         marked.clone().into(),
@@ -49,20 +38,14 @@ fn a_file_gives_the_same_result_however_it_was_saved() {
         "writesPerSecond: 7\nowners: {sticky: on, rules: [{<<: {supportGroup: 1234, name: x}, name: caf\u{e9}}]}".into(),
     ];
     for (index, variant) in variants.iter().enumerate() {
-        assert_eq!(
-            Files::new(&[variant]).command("config show -o json", &[]).json(),
-            expected,
-            "variant {index}"
-        );
+        assert_eq!(Files::new(&[variant]).command("config show -o json", &[]).json(), expected, "variant {index}");
     }
 }
 
 #[test]
 fn text_that_looks_like_a_number_or_a_boolean_stays_as_it_was_written() {
     let config = effective(
-        &[
-            "owners:\n  groups: [yes, no, on, true, 1.10, 007, 0x1F, 1e3, 2024-01-02]\n  aliases: {1.0: off}",
-        ],
+        &["owners:\n  groups: [yes, no, on, true, 1.10, 007, 0x1F, 1e3, 2024-01-02]\n  aliases: {1.0: off}"],
         &[],
     );
     assert_eq!(
@@ -75,9 +58,7 @@ fn text_that_looks_like_a_number_or_a_boolean_stays_as_it_was_written() {
 #[test]
 fn anchors_and_merge_keys_are_followed() {
     let config = effective(
-        &[
-            "owners:\n  rules:\n  - &web {name: a, supportGroup: &team web}\n  - {<<: *web, name: b}\n  groups: [*team]",
-        ],
+        &["owners:\n  rules:\n  - &web {name: a, supportGroup: &team web}\n  - {<<: *web, name: b}\n  groups: [*team]"],
         &[],
     );
     assert_eq!(config["owners"]["rules"][1], json!({"name": "b", "supportGroup": "web"}));
@@ -86,10 +67,8 @@ fn anchors_and_merge_keys_are_followed() {
 
 #[test]
 fn a_later_file_merges_maps_and_replaces_lists() {
-    let files = [
-        "owners: {sticky: true, groups: [a, b], aliases: {w: a, x: a}}",
-        "owners: {groups: [c], aliases: {x: c}}",
-    ];
+    let files =
+        ["owners: {sticky: true, groups: [a, b], aliases: {w: a, x: a}}", "owners: {groups: [c], aliases: {x: c}}"];
     let owners = &effective(&files, &[])["owners"];
     assert_eq!(
         [&owners["sticky"], &owners["groups"], &owners["aliases"]],
@@ -104,15 +83,13 @@ fn the_flag_outranks_the_variables_that_name_files() {
         let run = files.earmark("config show -o json").args(args);
         run.env("EARMARK_CONFIG", earmark_config).env("CONFIG_PATH", "1.yaml").json()["writesPerSecond"].clone()
     };
-    assert_eq!(
-        [rate("", ""), rate("", "1.yaml:2.yaml"), rate("--config 1.yaml", "2.yaml")],
-        [1, 2, 1]
-    );
+    assert_eq!([rate("", ""), rate("", "1.yaml:2.yaml"), rate("--config 1.yaml", "2.yaml")], [1, 2, 1]);
 }
 
 #[test]
 fn what_show_prints_reads_back_the_same() {
-    let file = "owners: {groups: ['null', 'no', '010'], rules: [{selector: {matchLabels: {a: ''}}, supportGroup: '1.0'}]}";
+    let file =
+        "owners: {groups: ['null', 'no', '010'], rules: [{selector: {matchLabels: {a: ''}}, supportGroup: '1.0'}]}";
     let shown = Files::new(&[file]).command("config show", &[]).run();
     assert_eq!(effective(&[&shown], &[]), effective(&[file], &[]));
 }
@@ -136,9 +113,7 @@ fn the_schema_describes_every_key_and_allows_no_other() {
 fn the_manual_lists_every_key_and_its_example_is_valid() {
     fn check(path: &str, value: &Value, manual: &str) {
         match value.as_object().filter(|keys| !keys.is_empty()) {
-            Some(keys) => {
-                keys.iter().for_each(|(key, value)| check(&format!("{path}.{key}"), value, manual))
-            }
+            Some(keys) => keys.iter().for_each(|(key, value)| check(&format!("{path}.{key}"), value, manual)),
             None => assert!(manual.contains(&format!("`{}`", &path[1..])), "{path}"),
         }
     }

@@ -11,10 +11,7 @@ fn assert_refused(files: &[&str], environment: &[(&str, &str)], expected: &str) 
 #[test]
 fn a_mistake_is_named_by_its_file_line_and_key() {
     for (file, expected) in [
-        (
-            "ownres: {}",
-            "1.yaml:1: ownres: unknown key `ownres`, expected one of `writesPerSecond`, `owners`",
-        ),
+        ("ownres: {}", "1.yaml:1: ownres: unknown key `ownres`, expected one of `writesPerSecond`, `owners`"),
         ("owners:\n\n  stiky:\n", "1.yaml:3: owners.stiky: unknown key `stiky`"),
         ("owners: {}\nrules: []", "1.yaml:2: rules: unknown key `rules`"),
         ("owners:\n  rules:\n  - name: a", "1.yaml:3: owners.rules[0]: missing key `supportGroup`"),
@@ -22,16 +19,10 @@ fn a_mistake_is_named_by_its_file_line_and_key() {
             "owners:\n  rules:\n  - supportGroup: a\n  - supportGroup: b\n    kind: (",
             "1.yaml:5: owners.rules[1].kind: ",
         ),
-        (
-            "owners:\n  rules:\n  - supportGroup: two words",
-            "1.yaml:3: owners.rules[0].supportGroup: ",
-        ),
+        ("owners:\n  rules:\n  - supportGroup: two words", "1.yaml:3: owners.rules[0].supportGroup: "),
         ("owners:\n  labels:\n    group: a/b/c", "1.yaml:3: owners.labels.group: "),
         ("owners:\n  aliases:\n    a: b\n    a.b: c d", "1.yaml:4: owners.aliases.a.b: "),
-        (
-            "owners:\n  sticky: maybe",
-            "1.yaml:2: owners.sticky: expected true or false, not \"maybe\"",
-        ),
+        ("owners:\n  sticky: maybe", "1.yaml:2: owners.sticky: expected true or false, not \"maybe\""),
         ("owners:\n  groups: a", "1.yaml:2: owners.groups: expected a list, not \"a\""),
         ("owners: {}\nowners: {}", "1.yaml:2: owners: the key is given twice"),
         ("nodes:\n  poolLabels:\n  - a\n  - b c", "1.yaml:4: nodes.poolLabels[1]: "),
@@ -49,16 +40,8 @@ fn a_mistake_is_named_by_its_file_line_and_key() {
 
 #[test]
 fn a_mistake_is_blamed_on_the_source_that_made_it() {
-    assert_refused(
-        &["owners: {groups: [a b]}", "owners: {sticky: true}"],
-        &[],
-        "1.yaml:1: owners.groups[0]: ",
-    );
-    assert_refused(
-        &["owners: {rules: [{nmae: a}]}", "owners: {rules: []}"],
-        &[],
-        "1.yaml:1: owners.rules[0].nmae: ",
-    );
+    assert_refused(&["owners: {groups: [a b]}", "owners: {sticky: true}"], &[], "1.yaml:1: owners.groups[0]: ");
+    assert_refused(&["owners: {rules: [{nmae: a}]}", "owners: {rules: []}"], &[], "1.yaml:1: owners.rules[0].nmae: ");
     assert_refused(
         &["", "rules:\n- helmReleaseName: '*'\n  supportGroup: a"],
         &[],
@@ -69,17 +52,9 @@ fn a_mistake_is_blamed_on_the_source_that_made_it() {
         &[],
         "1.yaml:2: labeler.forbidenLabelDomains: unknown key",
     );
-    assert_refused(
-        &["cloudProvider: AWS\nrequeue: {success: soon}"],
-        &[],
-        "1.yaml:2: requeue.success: ",
-    );
+    assert_refused(&["cloudProvider: AWS\nrequeue: {success: soon}"], &[], "1.yaml:2: requeue.success: ");
     assert_refused(&[], &[("LABEL_PREFIX", "Not Valid")], "LABEL_PREFIX: ");
-    assert_refused(
-        &[],
-        &[("STATIC_RULES", r#"{"rules":[{"service":"a"}]}"#)],
-        "STATIC_RULES: rules[0]: missing key",
-    );
+    assert_refused(&[], &[("STATIC_RULES", r#"{"rules":[{"service":"a"}]}"#)], "STATIC_RULES: rules[0]: missing key");
     assert_refused(&[], &[("STATIC_RULES", r#"{"rules":["#)], "STATIC_RULES: invalid YAML");
     assert_refused(&[], &[("NPLSO_LOG_LEVEL", "loud")], "NPLSO_LOG_LEVEL: expected error, warn");
 }
@@ -87,16 +62,9 @@ fn a_mistake_is_blamed_on_the_source_that_made_it() {
 #[test]
 fn a_file_that_cannot_be_read_is_named() {
     let files = Files::new(&[b"owners:\n  groups: [caf\xe9]"]);
-    for (path, cause) in [
-        ("1.yaml", "line 2 is not UTF-8"),
-        ("absent.yaml", "No such file"),
-        (".", "Is a directory"),
-    ] {
+    for (path, cause) in [("1.yaml", "line 2 is not UTF-8"), ("absent.yaml", "No such file"), (".", "Is a directory")] {
         let message = usage_error(&files.earmark("config check --config").arg(path));
-        assert!(
-            message.starts_with(&format!("error: cannot read the configuration {path}: {cause}")),
-            "{message}"
-        );
+        assert!(message.starts_with(&format!("error: cannot read the configuration {path}: {cause}")), "{message}");
     }
 }
 
@@ -133,10 +101,7 @@ fn serve_says_what_is_wrong_with_its_flags() {
     files.directory.write("bad/tls.crt", "garbage");
     files.directory.write("bad/tls.key", "garbage");
     for (flags, expected) in [
-        (
-            "--cert-dir=absent",
-            "found neither tls.crt nor apiserver.crt in absent: give --cert-dir or --cert-secret",
-        ),
+        ("--cert-dir=absent", "found neither tls.crt nor apiserver.crt in absent: give --cert-dir or --cert-secret"),
         ("--cert-dir=bad", "bad/tls.crt and bad/tls.key: the certificate is not"),
         ("--cert-secret=a", "--webhook-configuration"),
         ("--cert-secret=a --webhook-configuration=a --webhook-hostname=a:443", "without a port"),

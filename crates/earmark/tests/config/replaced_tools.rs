@@ -31,11 +31,7 @@ fn owner_label_injectors_variables_are_honoured() {
 #[test]
 fn a_variable_replaces_only_its_half_of_a_key_from_a_file() {
     let file = "owners: {labels: {group: team, service: a.io/app}}";
-    assert_means(
-        &[file],
-        &[("SERVICE_SUFFIX", "svc")],
-        "owners: {labels: {group: team, service: a.io/svc}}",
-    );
+    assert_means(&[file], &[("SERVICE_SUFFIX", "svc")], "owners: {labels: {group: team, service: a.io/svc}}");
     let native = "owners: {labels: {group: b.io/team, service: b.io/app, datasource: b.io/support-group-datasource}}";
     assert_means(&[file], &[("LABEL_PREFIX", "b.io")], native);
 }
@@ -43,10 +39,8 @@ fn a_variable_replaces_only_its_half_of_a_key_from_a_file() {
 #[test]
 fn static_rules_come_as_a_file_an_object_or_an_array() {
     let rules = r#"[{"helmReleaseName":"^db\\d","supportGroup":1234,"service":""}]"#;
-    let (object, native) = (
-        format!(r#"{{"rules":{rules}}}"#),
-        r"owners: {rules: [{helmReleaseName: ^db\d, supportGroup: 1234}]}",
-    );
+    let (object, native) =
+        (format!(r#"{{"rules":{rules}}}"#), r"owners: {rules: [{helmReleaseName: ^db\d, supportGroup: 1234}]}");
     assert_means(&[&object], &[], native);
     assert_means(&[], &[("STATIC_RULES", &object)], native);
     assert_means(&["rules: [{supportGroup: replaced}]"], &[("STATIC_RULES", rules)], native);
@@ -62,18 +56,12 @@ controller: {namespace: pools, nodepoolNameLabels: [c.io/pool]}
 
 #[test]
 fn nodepool_labels_operators_file_and_variables_are_honoured() {
-    let native = |rest| {
-        format!(
-            "nodes: {{managedLabelsAnnotation: a.io/managed, forbiddenDomains: [b.io], {rest}}}"
-        )
-    };
+    let native = |rest| format!("nodes: {{managedLabelsAnnotation: a.io/managed, forbiddenDomains: [b.io], {rest}}}");
     assert_means(&[NODEPOOL], &[], &native("namespaces: [pools], poolLabels: [c.io/pool]"));
-    let environment =
-        [("NPLSO_CONTROLLER_NAMESPACE", "other"), ("NPLSO_CONTROLLER_NODEPOOLNAMELABELS", "x, y")];
+    let environment = [("NPLSO_CONTROLLER_NAMESPACE", "other"), ("NPLSO_CONTROLLER_NODEPOOLNAMELABELS", "x, y")];
     assert_means(&[NODEPOOL], &environment, &native("namespaces: [other], poolLabels: [x, y]"));
 
-    let shown =
-        Files::new(&[NODEPOOL]).command("config show", &[("NPLSO_LOG_LEVEL", "debug")]).run();
+    let shown = Files::new(&[NODEPOOL]).command("config show", &[("NPLSO_LOG_LEVEL", "debug")]).run();
     let flags = "RUST_LOG=debug NO_COLOR=1 --log-format=json --health-probe-bind-address=:8882";
     assert_eq!(shown.lines().last().unwrap(), format!("# Set outside this file: {flags}"));
 }

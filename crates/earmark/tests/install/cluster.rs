@@ -9,8 +9,7 @@ use xtask::workspace::root;
 use crate::pod::Pod;
 
 pub const DEPLOYMENT: &str = "/apis/apps/v1/namespaces/earmark-system/deployments/earmark";
-pub const WEBHOOKS: &str =
-    "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/earmark";
+pub const WEBHOOKS: &str = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/earmark";
 pub const ACCOUNT: &str = "system:serviceaccount:earmark-system:earmark";
 
 pub struct Cluster {
@@ -25,25 +24,16 @@ impl Cluster {
         // The API server dials a webhook's Service by its cluster IP, which must not lead off this machine.
         let lab = builder.api_server_flag("--service-cluster-ip-range=127.96.0.0/24").start();
         let labels = json!({"pod-security.kubernetes.io/enforce": "restricted"});
-        lab.create(
-            "/api/v1/namespaces",
-            &json!({"metadata": {"name": NAMESPACE, "labels": labels}}),
-        );
+        lab.create("/api/v1/namespaces", &json!({"metadata": {"name": NAMESPACE, "labels": labels}}));
         Self { lab, metrics: Port::reserve(), webhook: Port::reserve(), health: Port::reserve() }
     }
 
     /// `helm upgrade --install` of the chart, with ports that are free on this machine.
     pub fn helm(&self, helm: Tool, values: &str) -> Run {
-        let [webhook, metrics, health] =
-            [&self.webhook, &self.metrics, &self.health].map(|port| port.address().port());
+        let [webhook, metrics, health] = [&self.webhook, &self.metrics, &self.health].map(|port| port.address().port());
         self.lab
-            .command(
-                helm.path(),
-                "upgrade --install earmark charts/earmark --namespace earmark-system --values -",
-            )
-            .args(&format!(
-                "--set ports.webhook={webhook},ports.metrics={metrics},ports.health={health}"
-            ))
+            .command(helm.path(), "upgrade --install earmark charts/earmark --namespace earmark-system --values -")
+            .args(&format!("--set ports.webhook={webhook},ports.metrics={metrics},ports.health={health}"))
             .current_dir(root())
             .stdin(values)
     }
@@ -54,15 +44,10 @@ impl Cluster {
         let pod = Pod::start(&self.lab, &template);
         let container = &template["spec"]["containers"][0];
         for probe in ["livenessProbe", "readinessProbe"].map(|name| &container[name]["httpGet"]) {
-            let port = container["ports"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .find(|port| port["name"] == probe["port"]);
+            let port = container["ports"].as_array().unwrap().iter().find(|port| port["name"] == probe["port"]);
             assert_eq!(port.unwrap()["containerPort"], self.health.address().port());
-            pod.process.wait_until("a probe passes", || {
-                self.health.probe(probe["path"].as_str().unwrap()) == Some(200)
-            });
+            pod.process
+                .wait_until("a probe passes", || self.health.probe(probe["path"].as_str().unwrap()) == Some(200));
         }
         pod
     }
@@ -74,11 +59,7 @@ impl Cluster {
         self.lab.patch("/api/v1/namespaces/earmark-system/services/earmark", &route);
         let pod = self.start_pod();
         wait_until("the API server calls the webhook", || {
-            self.lab.request(
-                "POST",
-                "/apis/apps/v1/namespaces/default/deployments?dryRun=All",
-                &deployment("probe"),
-            );
+            self.lab.request("POST", "/apis/apps/v1/namespaces/default/deployments?dryRun=All", &deployment("probe"));
             self.admissions() > 0
         });
         pod
@@ -90,24 +71,17 @@ impl Cluster {
 
     /// Installs a release that has an owner through the owner-info chart, with a hook Job and a Deployment.
     pub fn install_owned_release(&self, helm: Tool, namespace: &str) {
-        let chart =
-            self.lab.file("shop/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}");
+        let chart = self.lab.file("shop/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}");
         let chart = chart.parent().unwrap();
         let mut hook = json!({"apiVersion": "batch/v1", "kind": "Job", "spec": {"template": {"spec": pod_spec()}}});
-        hook["metadata"] =
-            json!({"name": "migrate", "annotations": {"helm.sh/hook": "pre-install"}});
+        hook["metadata"] = json!({"name": "migrate", "annotations": {"helm.sh/hook": "pre-install"}});
         // Without a kubelet, only a Job with nothing to do ever completes.
         hook["spec"]["completions"] = 0.into();
         hook["spec"]["template"]["spec"]["restartPolicy"] = "Never".into();
         self.lab.file("shop/templates/hook.yaml", hook.to_string());
         self.lab.file("shop/templates/web.yaml", deployment("web").to_string());
         package(&self.lab, &root().join("charts/owner-info"), &chart.join("charts"));
-        let install = self
-            .lab
-            .command(helm.path(), "install shop")
-            .arg(chart)
-            .arg("--namespace")
-            .arg(namespace);
+        let install = self.lab.command(helm.path(), "install shop").arg(chart).arg("--namespace").arg(namespace);
         install.args("--set owner-info.support-group=retail,owner-info.service=storefront").run();
     }
 }

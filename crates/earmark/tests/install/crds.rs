@@ -28,8 +28,7 @@ pub fn definition(group: &str, version: &str, kind: &str, plural: &str) -> Value
 fn another_tools_crd_is_left_alone_and_the_charts_own_are_upgraded_and_outlive_it() {
     let cluster = Cluster::start(Lab::builder().without_controller_manager());
     let lab = &cluster.lab;
-    let mut theirs =
-        definition("labels.banzaicloud.io", "v1alpha1", "NodePoolLabelSet", "nodepoollabelsets");
+    let mut theirs = definition("labels.banzaicloud.io", "v1alpha1", "NodePoolLabelSet", "nodepoollabelsets");
     theirs["metadata"]["annotations"] =
         json!({"meta.helm.sh/release-name": "npls", "meta.helm.sh/release-namespace": "old"});
     let theirs = lab.create(DEFINITIONS, &theirs);
@@ -61,10 +60,7 @@ fn another_tools_crd_is_left_alone_and_the_charts_own_are_upgraded_and_outlive_i
 #[test]
 fn deleting_the_kustomize_base_keeps_the_crds() {
     // With this flag the API server looks for a Service's endpoints, finds none, and dials nothing.
-    let lab = Lab::builder()
-        .without_controller_manager()
-        .api_server_flag("--enable-aggregator-routing")
-        .start();
+    let lab = Lab::builder().without_controller_manager().api_server_flag("--enable-aggregator-routing").start();
     let kubectl = |arguments| lab.kubectl(arguments).current_dir(root()).run();
     kubectl("apply -k deploy/crds");
     kubectl("apply -k deploy/base --warnings-as-errors");

@@ -14,12 +14,7 @@ fn warn_warns_in_kubectl_and_deny_refuses_only_unowned_top_level_workloads() {
     let lab = &cluster.lab;
     let enforce = |mode| {
         let selector = "{matchExpressions: [{key: exempt, operator: DoesNotExist}]}";
-        cluster
-            .helm(
-                Tool::HELM_4,
-                &format!("{{enforce: {mode}, enforceNamespaceSelector: {selector}}}"),
-            )
-            .run();
+        cluster.helm(Tool::HELM_4, &format!("{{enforce: {mode}, enforceNamespaceSelector: {selector}}}")).run();
     };
     let try_unowned = |namespace: &str| -> Reply {
         lab.request(
@@ -50,14 +45,9 @@ fn warn_warns_in_kubectl_and_deny_refuses_only_unowned_top_level_workloads() {
 
     // What is there already can still be changed, and still gets its ReplicaSets and Pods.
     lab.kubectl("set image deployment/older *=newer").run();
-    wait_eq("the Pods of an older, unowned Deployment", 2, || {
-        lab.list("/api/v1/namespaces/default/pods").len()
-    });
+    wait_eq("the Pods of an older, unowned Deployment", 2, || lab.list("/api/v1/namespaces/default/pods").len());
 
-    lab.create(
-        "/api/v1/namespaces",
-        &json!({"metadata": {"name": "sandbox", "labels": {"exempt": ""}}}),
-    );
+    lab.create("/api/v1/namespaces", &json!({"metadata": {"name": "sandbox", "labels": {"exempt": ""}}}));
     for namespace in ["sandbox", "kube-system", "earmark-system"] {
         assert_eq!(try_unowned(namespace).status, 201, "{namespace}");
     }

@@ -17,28 +17,18 @@ fn the_generated_files_are_current() {
 #[test]
 fn the_charts_have_the_version_of_the_binary() {
     let chart = |name| {
-        documents(
-            &std::fs::read_to_string(root().join("charts").join(name).join("Chart.yaml")).unwrap(),
-        )
-        .remove(0)
+        documents(&std::fs::read_to_string(root().join("charts").join(name).join("Chart.yaml")).unwrap()).remove(0)
     };
-    for version in [
-        &chart("earmark")["version"],
-        &chart("earmark")["appVersion"],
-        &chart("owner-info")["version"],
-    ] {
+    for version in [&chart("earmark")["version"], &chart("earmark")["appVersion"], &chart("owner-info")["version"]] {
         assert_eq!(version, env!("CARGO_PKG_VERSION"));
     }
 }
 
 #[test]
 fn each_kustomization_builds_what_the_chart_renders() {
-    let overlays = OVERLAYS
-        .map(|(overlay, values, _)| (format!("overlays/{overlay}"), format!("--set {values}")));
+    let overlays = OVERLAYS.map(|(overlay, values, _)| (format!("overlays/{overlay}"), format!("--set {values}")));
     for (directory, arguments) in overlays.into_iter().chain([("base".to_owned(), String::new())]) {
-        let build = Run::new(Tool::KUSTOMIZE.path())
-            .arg("build")
-            .arg(root().join("deploy").join(directory));
+        let build = Run::new(Tool::KUSTOMIZE.path()).arg("build").arg(root().join("deploy").join(directory));
         let mut built = by_name(&build.run());
         built.retain(|_, object| object["kind"] != "Namespace");
         assert_same_objects(&built, &by_name(&render(&arguments)));

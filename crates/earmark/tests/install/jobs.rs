@@ -32,10 +32,7 @@ spec: {volumeName: disk, accessModes: [ReadWriteOnce], resources: {requests: {st
 
 /// A namespace with an owner, and a Deployment from before Earmark.
 pub fn populate(lab: &Lab) {
-    lab.create(
-        "/api/v1/namespaces",
-        &json!({"metadata": {"name": "shop", "labels": {GROUP: "landlord"}}}),
-    );
+    lab.create("/api/v1/namespaces", &json!({"metadata": {"name": "shop", "labels": {GROUP: "landlord"}}}));
     lab.create("/apis/apps/v1/namespaces/shop/deployments", &deployment("old"));
 }
 
@@ -54,15 +51,13 @@ pub fn work(cluster: &Cluster, helm: Tool) {
     wait_eq("the older Deployment's group", "landlord", || label(OLD, GROUP));
 
     lab.kubectl("wait --for=condition=Ready nodelabelrule/workers --timeout=2m").run();
-    let joined =
-        lab.kubelet("worker").create("/api/v1/nodes", &json!({"metadata": {"name": "worker"}}));
+    let joined = lab.kubelet("worker").create("/api/v1/nodes", &json!({"metadata": {"name": "worker"}}));
     assert_eq!(joined["metadata"]["labels"]["tier"], "web");
     wait_eq("the node's role", "", || label(NODE, "node-role.kubernetes.io/web"));
 
     wait_until("the disk is tagged with the claim's owner", || {
         let events = lab.list("/api/v1/namespaces/shop/events?fieldSelector=reason=Tagged");
-        let ledger =
-            lab.get(VOLUME)["metadata"]["annotations"]["earmark.dev/applied-tags"].to_string();
+        let ledger = lab.get(VOLUME)["metadata"]["annotations"]["earmark.dev/applied-tags"].to_string();
         !events.is_empty() && ledger.contains("landlord")
     });
 }
@@ -73,19 +68,17 @@ fn installed_with_helm_4_it_does_all_three_jobs_in_restricted_pods_and_is_refuse
     let lab = &cluster.lab;
     populate(lab);
     let audit = lab.audit();
-    cluster
-        .helm(Tool::HELM_4, "{config: {cloud: {provider: mock}}, backfill: {enabled: true}}")
-        .run();
+    cluster.helm(Tool::HELM_4, "{config: {cloud: {provider: mock}}, backfill: {enabled: true}}").run();
     let _pod = cluster.serve();
     work(&cluster, Tool::HELM_4);
 
     lab.kubectl("-n earmark-system create job once --from=cronjob/earmark-backfill").run();
     let pods = |component| {
-        lab.list(&format!("/api/v1/namespaces/earmark-system/pods?labelSelector=app.kubernetes.io/component={component}"))
+        lab.list(&format!(
+            "/api/v1/namespaces/earmark-system/pods?labelSelector=app.kubernetes.io/component={component}"
+        ))
     };
-    wait_eq("the Pods that the restricted profile admits", (2, 1), || {
-        (pods("server").len(), pods("backfill").len())
-    });
+    wait_eq("the Pods that the restricted profile admits", (2, 1), || (pods("server").len(), pods("backfill").len()));
     assert_eq!(
         lab.get(DEPLOYMENT)["spec"]["template"]["spec"]["containers"][0]["securityContext"]["readOnlyRootFilesystem"],
         true
@@ -113,20 +106,12 @@ config:
     let _pod = cluster.serve();
     work(&cluster, Tool::HELM_3);
 
-    assert_eq!(
-        lab.get("/apis/batch/v1/namespaces/shop/jobs/migrate")["metadata"]["labels"][GROUP],
-        Value::Null
-    );
+    assert_eq!(lab.get("/apis/batch/v1/namespaces/shop/jobs/migrate")["metadata"]["labels"][GROUP], Value::Null);
     let account = lab.service_account("earmark-system", "earmark");
-    for path in [
-        "/api/v1/namespaces/shop/secrets",
-        "/apis/batch/v1/jobs",
-        "/api/v1/nodes/absent/proxy/pods",
-    ] {
+    for path in ["/api/v1/namespaces/shop/secrets", "/apis/batch/v1/jobs", "/api/v1/nodes/absent/proxy/pods"] {
         assert_eq!(account.request("GET", path, &Value::Null).status, 403, "{path}");
     }
-    let refused: Vec<_> =
-        audit.writes(ACCOUNT).into_iter().filter(|call| call.status == 403).collect();
+    let refused: Vec<_> = audit.writes(ACCOUNT).into_iter().filter(|call| call.status == 403).collect();
     assert_eq!(refused, []);
 }
 
@@ -135,9 +120,7 @@ fn without_the_reconciler_the_cron_job_labels_what_admission_missed() {
     let cluster = Cluster::start(Lab::builder().without_controller_manager());
     let lab = &cluster.lab;
     populate(lab);
-    cluster
-        .helm(Tool::HELM_4, "{config: {owners: {reconcile: false}}, backfill: {enabled: true}}")
-        .run();
+    cluster.helm(Tool::HELM_4, "{config: {owners: {reconcile: false}}, backfill: {enabled: true}}").run();
     let cron_job = lab.get("/apis/batch/v1/namespaces/earmark-system/cronjobs/earmark-backfill");
     let pod = Pod::start(lab, &cron_job["spec"]["jobTemplate"]["spec"]["template"]);
     assert!(pod.process.wait().success());
@@ -168,16 +151,11 @@ fn each_job_alone_needs_no_right_of_another() {
     pod.stop();
 
     let tags = "cloud: {provider: mock, tags: {cluster: lab}}";
-    install(
-        &format!("{{owners: {{enabled: false}}, nodes: {{enabled: false}}, {tags}}}"),
-        "patch pv",
-    );
+    install(&format!("{{owners: {{enabled: false}}, nodes: {{enabled: false}}, {tags}}}"), "patch pv");
     assert_eq!(lab.find(crate::cluster::WEBHOOKS), None);
     let pod = cluster.start_pod();
     lab.apply(STORAGE);
-    wait_until("the disk is tagged", || {
-        !lab.list("/api/v1/events?fieldSelector=reason=Tagged").is_empty()
-    });
+    wait_until("the disk is tagged", || !lab.list("/api/v1/events?fieldSelector=reason=Tagged").is_empty());
     pod.stop();
 
     install("{owners: {reconcile: false}, nodes: {enabled: false}}", "list secrets");
@@ -203,10 +181,7 @@ fn a_kubelet_cannot_edit_its_ledgers(lab: &Lab) {
             annotate("nodepool.banzaicloud.io/managed-labels", "[]".into()),
         ] {
             let reply = kubelet.request("PATCH", &path, &change);
-            assert!(
-                reply.body["message"].to_string().contains("a kubelet may not"),
-                "{path} {change}: {reply:?}"
-            );
+            assert!(reply.body["message"].to_string().contains("a kubelet may not"), "{path} {change}: {reply:?}");
         }
         kubelet.patch(&path, &annotate("example.com/note", path.as_str().into()));
     }
@@ -222,11 +197,7 @@ fn the_webhook_never_sees_what_is_excluded(cluster: &Cluster) {
     ]);
     lab.patch(crate::cluster::WEBHOOKS, &broken);
     let is_seen = |collection: &str| {
-        let reply = lab.request(
-            "POST",
-            &format!("{collection}?dryRun=All"),
-            &json!({"metadata": {"name": "trial"}}),
-        );
+        let reply = lab.request("POST", &format!("{collection}?dryRun=All"), &json!({"metadata": {"name": "trial"}}));
         reply.body["message"].to_string().contains("owners.earmark.dev")
     };
     wait_until("the broken webhook acts", || is_seen("/api/v1/namespaces/shop/configmaps"));

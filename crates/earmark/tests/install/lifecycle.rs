@@ -13,8 +13,7 @@ use crate::{BINARY, GROUP};
 /// A page's shell blocks.
 fn steps<const N: usize>(page: &str) -> [String; N] {
     let text = std::fs::read_to_string(root().join("docs").join(page)).unwrap();
-    let blocks =
-        text.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap().to_owned());
+    let blocks = text.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap().to_owned());
     blocks.collect::<Vec<_>>().try_into().unwrap()
 }
 
@@ -36,25 +35,17 @@ impl<'a> Terminal<'a> {
     /// Meanwhile the server's Pods are declared ready, as only a kubelet would, so that `--wait` returns.
     fn run(&self, step: &str) {
         let tools = [Tool::HELM_4.path(), Tool::KUBECTL.path(), BINARY.into()];
-        let path = std::env::join_paths(
-            tools.iter().filter_map(|tool| tool.parent()).chain([Path::new("/bin")]),
-        );
-        let shell = self
-            .lab
-            .command("sh", "-ec")
-            .arg(step)
-            .env("PATH", path.unwrap())
-            .current_dir(self.directory.path());
+        let path = std::env::join_paths(tools.iter().filter_map(|tool| tool.parent()).chain([Path::new("/bin")]));
+        let shell =
+            self.lab.command("sh", "-ec").arg(step).env("PATH", path.unwrap()).current_dir(self.directory.path());
         let declare_ready = || {
-            for pod in self
-                .lab
-                .list("/api/v1/namespaces/earmark-system/pods?fieldSelector=status.phase=Pending")
-            {
+            for pod in self.lab.list("/api/v1/namespaces/earmark-system/pods?fieldSelector=status.phase=Pending") {
                 let path = format!(
                     "/api/v1/namespaces/earmark-system/pods/{}/status",
                     pod["metadata"]["name"].as_str().unwrap()
                 );
-                let ready = json!({"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}});
+                let ready =
+                    json!({"status": {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}});
                 self.lab.request("PATCH", &path, &ready);
             }
             true
@@ -74,30 +65,19 @@ fn an_upgrade_a_rollback_and_an_uninstall_do_what_their_pages_say() {
 
     let [check, upgrade, roll_back] = steps("upgrade.md");
     let bundle = || lab.get(WEBHOOKS)["webhooks"][0]["clientConfig"]["caBundle"].take();
-    let tenants = || {
-        lab.kubectl("get deployments,pods,pvc,nodes -n shop -o jsonpath={.items[*].metadata['uid','labels']}").run()
-    };
+    let tenants =
+        || lab.kubectl("get deployments,pods,pvc,nodes -n shop -o jsonpath={.items[*].metadata['uid','labels']}").run();
     wait_until("both Deployments' Pods have an owner", || {
         lab.list(&format!("/api/v1/namespaces/shop/pods?labelSelector={GROUP}")).len() == 2
     });
     let (first_bundle, first_tenants) = (bundle(), tenants());
     terminal.run(&check);
-    for (step, image) in
-        [(upgrade, "earmark:99.0.0"), (roll_back, concat!("earmark:", env!("CARGO_PKG_VERSION")))]
-    {
-        stays_true(
-            "the webhooks keep their caBundle",
-            || bundle() == first_bundle,
-            || terminal.run(&step),
-        );
-        assert_eq!(
-            lab.kubectl("-n earmark-system get deployment earmark -o jsonpath={..image}").run(),
-            image
-        );
+    for (step, image) in [(upgrade, "earmark:99.0.0"), (roll_back, concat!("earmark:", env!("CARGO_PKG_VERSION")))] {
+        stays_true("the webhooks keep their caBundle", || bundle() == first_bundle, || terminal.run(&step));
+        assert_eq!(lab.kubectl("-n earmark-system get deployment earmark -o jsonpath={..image}").run(), image);
         pod.stop();
         pod = cluster.serve();
-        let admitted =
-            lab.create("/apis/apps/v1/namespaces/shop/deployments?dryRun=All", &deployment("new"));
+        let admitted = lab.create("/apis/apps/v1/namespaces/shop/deployments?dryRun=All", &deployment("new"));
         assert_eq!(admitted["metadata"]["labels"][GROUP], "landlord");
     }
     assert_eq!(tenants(), first_tenants);
@@ -108,17 +88,13 @@ fn an_upgrade_a_rollback_and_an_uninstall_do_what_their_pages_say() {
     pod.stop();
     let cluster_wide = "clusterroles,clusterrolebindings,mutatingwebhookconfigurations,validatingadmissionpolicies";
     assert_eq!(
-        lab.kubectl(&format!(
-            "get {cluster_wide},secrets -A -o name -l app.kubernetes.io/name=earmark"
-        ))
-        .run(),
+        lab.kubectl(&format!("get {cluster_wide},secrets -A -o name -l app.kubernetes.io/name=earmark")).run(),
         ""
     );
     lab.get("/apis/earmark.dev/v1/nodelabelrules/workers");
     assert_eq!((&labels(OLD)[GROUP], &labels(NODE)["tier"]), (&json!("landlord"), &json!("web")));
 
-    let pod_template =
-        || lab.get("/apis/apps/v1/namespaces/shop/deployments/web")["spec"]["template"].take();
+    let pod_template = || lab.get("/apis/apps/v1/namespaces/shop/deployments/web")["spec"]["template"].take();
     let template = pod_template();
     terminal.run(&remove);
     assert_eq!((&labels(OLD)[GROUP], &labels(NODE)["tier"]), (&Value::Null, &Value::Null));
@@ -127,7 +103,5 @@ fn an_upgrade_a_rollback_and_an_uninstall_do_what_their_pages_say() {
     assert_eq!(pod_template(), template);
 
     terminal.run(&delete);
-    wait_until("no CRD is left", || {
-        lab.list("/apis/apiextensions.k8s.io/v1/customresourcedefinitions").is_empty()
-    });
+    wait_until("no CRD is left", || lab.list("/apis/apiextensions.k8s.io/v1/customresourcedefinitions").is_empty());
 }

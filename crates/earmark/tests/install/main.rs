@@ -27,9 +27,7 @@ fn documents(yaml: &str) -> Vec<Value> {
 
 /// The same by kind and name, as tools differ in their order.
 fn by_name(yaml: &str) -> BTreeMap<String, Value> {
-    let key = |object: &Value| {
-        format!("{} {} {}", object["apiVersion"], object["kind"], object["metadata"]["name"])
-    };
+    let key = |object: &Value| format!("{} {} {}", object["apiVersion"], object["kind"], object["metadata"]["name"]);
     documents(yaml).into_iter().map(|object| (key(&object), object)).collect()
 }
 

@@ -39,18 +39,12 @@ fn every_query_names_real_series_and_groups_them_by_real_labels() {
         assert!(!metric_names(&text).is_empty());
         for line in text.lines() {
             for name in metric_names(line) {
-                let series = scrape
-                    .lines()
-                    .find(|series| !series.starts_with('#') && words(series).next() == Some(name));
                 let series =
-                    series.unwrap_or_else(|| panic!("{file} names {name}, which is not exported"));
-                let groupings =
-                    line.split(" by (").skip(1).filter_map(|rest| rest.split(')').next());
+                    scrape.lines().find(|series| !series.starts_with('#') && words(series).next() == Some(name));
+                let series = series.unwrap_or_else(|| panic!("{file} names {name}, which is not exported"));
+                let groupings = line.split(" by (").skip(1).filter_map(|rest| rest.split(')').next());
                 for label in groupings.flat_map(words) {
-                    assert!(
-                        series.contains(&format!("{label}=")),
-                        "{file} groups {series} by {label}"
-                    );
+                    assert!(series.contains(&format!("{label}=")), "{file} groups {series} by {label}");
                 }
             }
         }
@@ -61,13 +55,10 @@ fn every_query_names_real_series_and_groups_them_by_real_labels() {
 fn the_page_on_monitoring_lists_every_metric_and_every_alert() {
     let (scrape, page) = (scrape(), read("docs/monitoring.md"));
     let families = scrape.lines().filter(|line| line.starts_with("# TYPE")).flat_map(metric_names);
-    let listed: BTreeSet<_> =
-        metric_names(&page).iter().map(|name| name.trim_end_matches("_total")).collect();
+    let listed: BTreeSet<_> = metric_names(&page).iter().map(|name| name.trim_end_matches("_total")).collect();
     assert_eq!(listed, families.collect());
-    for alert in read("charts/earmark/files/alerts.yaml")
-        .split("- alert: ")
-        .skip(1)
-        .filter_map(|rest| words(rest).next())
+    for alert in
+        read("charts/earmark/files/alerts.yaml").split("- alert: ").skip(1).filter_map(|rest| words(rest).next())
     {
         assert!(page.contains(&format!("| `{alert}` |")), "{alert}");
     }

@@ -60,10 +60,7 @@ pub fn render(values: &str) -> Vec<Value> {
 }
 
 fn only<'a>(objects: &'a [Value], kind: &str) -> &'a Value {
-    objects
-        .iter()
-        .find(|object| object["kind"] == kind)
-        .unwrap_or_else(|| panic!("there is no {kind}"))
+    objects.iter().find(|object| object["kind"] == kind).unwrap_or_else(|| panic!("there is no {kind}"))
 }
 
 #[test]
@@ -81,8 +78,7 @@ fn with_every_option_on_it_installs_and_serves_the_certificate_of_cert_manager()
     populate(lab);
     cluster.helm(Tool::HELM_4, &format!("{EVERYTHING}dryRun: true")).run();
     let dashboard = lab.get("/api/v1/namespaces/earmark-system/configmaps/earmark-dashboard");
-    let dashboard: Value =
-        serde_json::from_str(dashboard["data"]["earmark.json"].as_str().unwrap()).unwrap();
+    let dashboard: Value = serde_json::from_str(dashboard["data"]["earmark.json"].as_str().unwrap()).unwrap();
     assert_eq!(dashboard["title"], "Earmark");
 
     // What cert-manager would do: issue the Certificate that the annotation names, and inject its authority.
@@ -90,17 +86,12 @@ fn with_every_option_on_it_installs_and_serves_the_certificate_of_cert_manager()
         lab.get(WEBHOOKS)["metadata"]["annotations"]["cert-manager.io/inject-ca-from"],
         "earmark-system/earmark"
     );
-    let wanted = lab.get("/apis/cert-manager.io/v1/namespaces/earmark-system/certificates/earmark")
-        ["spec"]
-        .take();
+    let wanted = lab.get("/apis/cert-manager.io/v1/namespaces/earmark-system/certificates/earmark")["spec"].take();
     let pair = lab.certificate_for(wanted["dnsNames"][0].as_str().unwrap());
     let secret = json!({"metadata": {"name": wanted["secretName"]}, "stringData": {"tls.crt": pair.certificate, "tls.key": pair.key}});
     lab.create("/api/v1/namespaces/earmark-system/secrets", &secret);
     let bundle = BASE64_STANDARD.encode(lab.authority());
-    lab.patch(
-        WEBHOOKS,
-        &json!([{"op": "add", "path": "/webhooks/0/clientConfig/caBundle", "value": bundle}]),
-    );
+    lab.patch(WEBHOOKS, &json!([{"op": "add", "path": "/webhooks/0/clientConfig/caBundle", "value": bundle}]));
 
     let pod = cluster.serve();
     let admitted = lab.create("/apis/apps/v1/namespaces/shop/deployments", &deployment("new"));
@@ -115,27 +106,20 @@ fn with_every_option_on_it_installs_and_serves_the_certificate_of_cert_manager()
 fn both_helms_render_the_same_objects() {
     for cloud in [AWS, GCP, AZURE] {
         let values = format!("{EVERYTHING}{cloud}");
-        let [three, four] =
-            [Tool::HELM_3, Tool::HELM_4].map(|helm| by_name(&template(helm, &values).run()));
+        let [three, four] = [Tool::HELM_3, Tool::HELM_4].map(|helm| by_name(&template(helm, &values).run()));
         assert_same_objects(&three, &four);
     }
 }
 
 #[test]
-fn the_aws_role_trusts_only_the_service_account_and_tags_only_volumes_instances_and_access_points()
-{
+fn the_aws_role_trusts_only_the_service_account_and_tags_only_volumes_instances_and_access_points() {
     let objects = render(AWS);
-    let role = &objects
-        .iter()
-        .find(|object| object["apiVersion"] == "iam.services.k8s.aws/v1alpha1")
-        .unwrap()["spec"];
-    let statements = |policy: &Value| {
-        serde_json::from_str::<Value>(policy.as_str().unwrap()).unwrap()["Statement"].take()
-    };
+    let role = &objects.iter().find(|object| object["apiVersion"] == "iam.services.k8s.aws/v1alpha1").unwrap()["spec"];
+    let statements =
+        |policy: &Value| serde_json::from_str::<Value>(policy.as_str().unwrap()).unwrap()["Statement"].take();
     let trusted = &statements(&role["assumeRolePolicyDocument"])[0]["Condition"]["StringEquals"];
     assert_eq!(trusted["issuer.example/id/1:sub"], crate::cluster::ACCOUNT);
-    let tagged =
-        json!(["arn:aws:ec2:*:012345678901:instance/*", "arn:aws:ec2:*:012345678901:volume/*"]);
+    let tagged = json!(["arn:aws:ec2:*:012345678901:instance/*", "arn:aws:ec2:*:012345678901:volume/*"]);
     assert_eq!(statements(&role["inlinePolicies"]["tags"])[1]["Resource"], tagged);
     let annotations = &only(&objects, "ServiceAccount")["metadata"]["annotations"];
     assert_eq!(annotations["eks.amazonaws.com/role-arn"], "arn:aws:iam::012345678901:role/earmark");
@@ -145,10 +129,7 @@ fn the_aws_role_trusts_only_the_service_account_and_tags_only_volumes_instances_
 fn the_google_account_is_bound_to_the_service_account_and_may_label_only_disks() {
     let objects = render(GCP);
     let annotations = &only(&objects, "ServiceAccount")["metadata"]["annotations"];
-    assert_eq!(
-        annotations["iam.gke.io/gcp-service-account"],
-        "earmark@some-project.iam.gserviceaccount.com"
-    );
+    assert_eq!(annotations["iam.gke.io/gcp-service-account"], "earmark@some-project.iam.gserviceaccount.com");
     assert_eq!(
         only(&objects, "IAMCustomRole")["spec"]["permissions"],
         json!(["compute.disks.get", "compute.disks.setLabels"])
@@ -162,13 +143,11 @@ fn the_azure_identity_reaches_the_pod_and_may_tag_only_the_named_resource_groups
     let objects = render(AZURE);
     let pod = &only(&objects, "Deployment")["spec"]["template"];
     assert_eq!(pod["metadata"]["labels"]["azure.workload.identity/use"], "true");
-    let published =
-        &only(&objects, "UserAssignedIdentity")["spec"]["operatorSpec"]["configMaps"]["clientId"];
+    let published = &only(&objects, "UserAssignedIdentity")["spec"]["operatorSpec"]["configMaps"]["clientId"];
     assert_eq!(&pod["spec"]["containers"][0]["env"][2]["valueFrom"]["configMapKeyRef"], published);
     let assignments = objects.iter().filter(|object| object["kind"] == "RoleAssignment");
-    let scopes = assignments.filter_map(|object| {
-        object["spec"]["owner"]["armId"].as_str()?.split("/resourceGroups/").nth(1)
-    });
+    let scopes =
+        assignments.filter_map(|object| object["spec"]["owner"]["armId"].as_str()?.split("/resourceGroups/").nth(1));
     assert_eq!(scopes.collect::<Vec<_>>(), ["MC_nodes", "disks"]);
 }
 
@@ -183,10 +162,7 @@ fn a_mistake_in_the_values_is_named_before_anything_is_installed() {
         ("config: {owners: {rules: [{service: web}]}}", "supportGroup"),
         ("{enforce: deny, dryRun: true}", "use enforce=warn"),
         ("{enforce: warn, apiGroups: [networking.k8s.io]}", "nothing to check"),
-        (
-            "{config: {cloud: {provider: gcp}}, gcp: {configConnector: {enabled: true}}}",
-            "gcp.projectId",
-        ),
+        ("{config: {cloud: {provider: gcp}}, gcp: {configConnector: {enabled: true}}}", "gcp.projectId"),
     ] {
         for helm in [Tool::HELM_3, Tool::HELM_4] {
             let error = template(helm, values).fails();
@@ -203,13 +179,9 @@ fn owner_info_publishes_the_owner_twice_and_needs_a_group_that_can_be_a_label() 
             .current_dir(root())
             .stdin(values)
     };
-    let objects =
-        documents(&template("{support-group: '1234', maintainers: [first, second]}").run());
+    let objects = documents(&template("{support-group: '1234', maintainers: [first, second]}").run());
     assert_eq!(objects[0]["metadata"]["name"], "owner-of-shop");
-    assert_eq!(
-        objects[0]["data"],
-        json!({"support-group": "1234", "maintainers": "first, second"})
-    );
+    assert_eq!(objects[0]["data"], json!({"support-group": "1234", "maintainers": "first, second"}));
     assert_eq!(objects[1]["metadata"]["name"], "early-owner-of-shop");
     assert_eq!(objects[1]["metadata"]["annotations"]["helm.sh/hook"], "pre-install,pre-upgrade");
     assert_eq!(objects[1]["data"], json!({"support-group": "1234"}));

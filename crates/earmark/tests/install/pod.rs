@@ -18,8 +18,7 @@ impl Pod {
         let (spec, mounts) = (&template["spec"], Scratch::create());
         let container = &spec["containers"][0];
         for mount in items(&container["volumeMounts"]) {
-            let volume =
-                items(&spec["volumes"]).find(|volume| volume["name"] == mount["name"]).unwrap();
+            let volume = items(&spec["volumes"]).find(|volume| volume["name"] == mount["name"]).unwrap();
             for (name, content) in files(lab, volume) {
                 mounts.write(&format!(".{}/{name}", text(&mount["mountPath"])), content);
             }
@@ -28,11 +27,8 @@ impl Pod {
         let account = lab.service_account(NAMESPACE, text(&spec["serviceAccountName"]));
         let mut run = account.command(BINARY, "");
         for argument in items(&container["args"]).map(text) {
-            run = run.arg(
-                argument
-                    .replace("=/", &format!("={}/", mounts.path().display()))
-                    .replace("=:", "=127.0.0.1:"),
-            );
+            run =
+                run.arg(argument.replace("=/", &format!("={}/", mounts.path().display())).replace("=:", "=127.0.0.1:"));
         }
         for variable in items(&container["env"]) {
             let value = match variable["valueFrom"]["fieldRef"]["fieldPath"].as_str() {
@@ -56,17 +52,10 @@ impl Pod {
 fn files(lab: &Lab, volume: &Value) -> Vec<(String, Vec<u8>)> {
     let (resource, name, decode): (_, _, fn(&str) -> Vec<u8>) = match volume.get("configMap") {
         Some(source) => ("configmaps", &source["name"], |plain| plain.into()),
-        None => ("secrets", &volume["secret"]["secretName"], |encoded| {
-            BASE64_STANDARD.decode(encoded).unwrap()
-        }),
+        None => ("secrets", &volume["secret"]["secretName"], |encoded| BASE64_STANDARD.decode(encoded).unwrap()),
     };
     let object = lab.get(&format!("/api/v1/namespaces/{NAMESPACE}/{resource}/{}", text(name)));
-    object["data"]
-        .as_object()
-        .unwrap()
-        .iter()
-        .map(|(key, value)| (key.clone(), decode(text(value))))
-        .collect()
+    object["data"].as_object().unwrap().iter().map(|(key, value)| (key.clone(), decode(text(value)))).collect()
 }
 
 fn items(list: &Value) -> impl Iterator<Item = &Value> {

@@ -12,20 +12,11 @@ use crate::{BINARY, GROUP};
 /// Each `verb group/resource` that the main ClusterRole grants for all names.
 fn rights(values: &str) -> BTreeSet<String> {
     let objects = render(values);
-    let role = objects
-        .iter()
-        .find(|object| object["kind"] == "ClusterRole" && object["metadata"]["name"] == "earmark");
+    let role = objects.iter().find(|object| object["kind"] == "ClusterRole" && object["metadata"]["name"] == "earmark");
     let mut rights = BTreeSet::new();
-    for rule in role.unwrap()["rules"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .filter(|rule| rule["resourceNames"].is_null())
-    {
+    for rule in role.unwrap()["rules"].as_array().unwrap().iter().filter(|rule| rule["resourceNames"].is_null()) {
         let words = |key: &str| rule[key].as_array().unwrap().iter().filter_map(Value::as_str);
-        for (verb, group) in
-            words("verbs").flat_map(|verb| words("apiGroups").map(move |group| (verb, group)))
-        {
+        for (verb, group) in words("verbs").flat_map(|verb| words("apiGroups").map(move |group| (verb, group))) {
             rights.extend(words("resources").map(|resource| format!("{verb} {group}/{resource}")));
         }
     }
@@ -33,71 +24,49 @@ fn rights(values: &str) -> BTreeSet<String> {
 }
 
 fn writes(values: &str) -> Vec<String> {
-    let reads =
-        |right: &String| ["get ", "list ", "watch "].iter().any(|verb| right.starts_with(verb));
+    let reads = |right: &String| ["get ", "list ", "watch "].iter().any(|verb| right.starts_with(verb));
     rights(values).into_iter().filter(|right| !reads(right)).collect()
 }
 
 #[test]
 fn cloud_tags_alone_need_volumes_claims_and_events() {
-    let values =
-        "config: {owners: {enabled: false}, nodes: {enabled: false}, cloud: {provider: aws}}";
+    let values = "config: {owners: {enabled: false}, nodes: {enabled: false}, cloud: {provider: aws}}";
     assert_eq!(writes(values), ["create /events", "patch /persistentvolumes"]);
-    assert!(
-        rights(values)
-            .iter()
-            .all(|right| right.contains(" /persistentvolume") || right == "create /events")
-    );
-    assert!(
-        writes(&values.replace("aws", "aws, nodes: {include: [team]}"))
-            .contains(&"patch /nodes".into())
-    );
+    assert!(rights(values).iter().all(|right| right.contains(" /persistentvolume") || right == "create /events"));
+    assert!(writes(&values.replace("aws", "aws, nodes: {include: [team]}")).contains(&"patch /nodes".into()));
 }
 
 #[test]
 fn node_labels_alone_need_no_wildcard_and_no_secret() {
     let rights = rights("config: {owners: {enabled: false}}");
     assert!(rights.contains("patch /nodes"));
-    assert!(
-        !rights.iter().any(|right| right.contains('*') || right.contains("secrets")),
-        "{rights:?}"
-    );
+    assert!(!rights.iter().any(|right| right.contains('*') || right.contains("secrets")), "{rights:?}");
 }
 
 #[test]
 fn a_dry_run_or_admission_alone_may_patch_nothing() {
     assert_eq!(writes("{dryRun: true, config: {cloud: {provider: aws}}}"), ["create /events"]);
-    assert_eq!(
-        writes("config: {owners: {reconcile: false}, nodes: {enabled: false}}"),
-        ["create /events"]
-    );
+    assert_eq!(writes("config: {owners: {reconcile: false}, nodes: {enabled: false}}"), ["create /events"]);
 }
 
 #[test]
 fn api_groups_narrow_the_webhook_and_the_rights_together() {
     let values = "{apiGroups: [apps], config: {nodes: {enabled: false}}}";
     assert_eq!(writes(values), ["create /events", "patch apps/*"]);
-    let webhooks = render(values)
-        .into_iter()
-        .find(|object| object["kind"] == "MutatingWebhookConfiguration")
-        .unwrap();
+    let webhooks = render(values).into_iter().find(|object| object["kind"] == "MutatingWebhookConfiguration").unwrap();
     assert_eq!(webhooks["webhooks"][0]["rules"][0]["apiGroups"], json!(["apps"]));
 }
 
 #[test]
 fn a_source_outside_the_api_groups_gives_its_owner_and_is_not_labelled_itself() {
-    let config = render("apiGroups: [apps]")
-        .into_iter()
-        .find(|object| object["kind"] == "ConfigMap")
-        .unwrap();
+    let config = render("apiGroups: [apps]").into_iter().find(|object| object["kind"] == "ConfigMap").unwrap();
     let files = Scratch::create();
     let config = files.write("config.yaml", config["data"]["config.yaml"].as_str().unwrap());
     let objects = json!({"apiVersion": "v1", "kind": "List", "items": [
         {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "owner-of-shop"}, "data": {"support-group": "retail"}},
         deployment("web"),
     ]});
-    let plan =
-        Run::new(BINARY).args("plan -f - -o json --release shop -n shop --config").arg(config);
+    let plan = Run::new(BINARY).args("plan -f - -o json --release shop -n shop --config").arg(config);
     let planned = plan.stdin(objects.to_string()).json();
     assert_eq!(planned["items"][0]["metadata"]["labels"][GROUP], Value::Null);
     assert_eq!(planned["items"][1]["metadata"]["labels"][GROUP], "retail");

@@ -22,11 +22,9 @@ fn a_node_has_all_that_it_should_in_the_reply_to_its_creation() {
         }),
     );
     let pool = json!({"agentpool": "born"});
-    let expected =
-        json!({"agentpool": "born", "rack": "7", "tier": "", "node-role.kubernetes.io/born": ""});
+    let expected = json!({"agentpool": "born", "rack": "7", "tier": "", "node-role.kubernetes.io/born": ""});
     wait_eq("the labels in a dry run", expected.clone(), || {
-        cluster.create(&format!("{NODES}?dryRun=All"), &node("born-1", &pool))["metadata"]["labels"]
-            .clone()
+        cluster.create(&format!("{NODES}?dryRun=All"), &node("born-1", &pool))["metadata"]["labels"].clone()
     });
 
     let audit = cluster.audit();
@@ -59,11 +57,7 @@ fn a_kubelet_joins_despite_a_role_and_a_taint_that_it_has_and_gets_the_role_late
         all[key] = "".into();
     }
     let taint = json!({"key": "dedicated", "value": "web", "effect": "NoSchedule"});
-    cluster.set(
-        NodeLabelRule,
-        "joining",
-        &json!({"match": {"names": ["joining"]}, "labels": all, "taints": [taint]}),
-    );
+    cluster.set(NodeLabelRule, "joining", &json!({"match": {"names": ["joining"]}, "labels": all, "taints": [taint]}));
     cluster.status("joining", "Valid", 0);
 
     let kubelet = cluster.kubelet("joining");
@@ -85,9 +79,9 @@ fn the_records_that_a_registering_kubelet_brings_are_discarded() {
     let cluster = shared();
     let mut registration = node("forger", &json!({"a": "1"}));
     registration["spec"] = json!({"taints": [{"key": "quarantine", "effect": "NoSchedule"}]});
-    let ledger = json!({"v": 1, "wrote": {"taints": {"quarantine:NoSchedule": {"source": "NodeLabelRule x", "value": ""}}}});
-    registration["metadata"]["annotations"] =
-        json!({LEDGER: ledger.to_string(), MANAGED: r#"["a"]"#, "own": "1"});
+    let ledger =
+        json!({"v": 1, "wrote": {"taints": {"quarantine:NoSchedule": {"source": "NodeLabelRule x", "value": ""}}}});
+    registration["metadata"]["annotations"] = json!({LEDGER: ledger.to_string(), MANAGED: r#"["a"]"#, "own": "1"});
     let reply = cluster.kubelet("forger").create(NODES, &registration);
     assert_eq!(reply["metadata"]["annotations"], json!({"own": "1"}));
 
@@ -99,19 +93,13 @@ fn the_records_that_a_registering_kubelet_brings_are_discarded() {
 #[test]
 fn a_node_that_is_near_a_size_limit_is_created_as_it_is() {
     let cluster = shared();
-    cluster.set(
-        NodeLabelRule,
-        "large",
-        &json!({"match": {"names": ["large"]}, "labels": {"a": "1"}}),
-    );
+    cluster.set(NodeLabelRule, "large", &json!({"match": {"names": ["large"]}, "labels": {"a": "1"}}));
     cluster.status("large", "Valid", 0);
     let (mut annotated, mut huge) = (node("large", &json!({})), node("large", &json!({})));
     annotated["metadata"]["annotations"] = json!({"x": "x".repeat((256 << 10) - 1)});
     huge["status"] = json!({"images": [{"names": ["x".repeat(1400 << 10)]}]});
     for large in [annotated, huge] {
-        assert!(
-            cluster.create(&format!("{NODES}?dryRun=All"), &large)["metadata"]["labels"].is_null()
-        );
+        assert!(cluster.create(&format!("{NODES}?dryRun=All"), &large)["metadata"]["labels"].is_null());
     }
 }
 
@@ -121,10 +109,8 @@ fn a_node_whose_name_is_generated_is_labelled_once_it_has_one() {
     let spec = json!({"match": {"pools": ["generated"]}, "labels": {"self": "${name}"}});
     cluster.set(NodeLabelRule, "generated", &spec);
     cluster.status("generated", "Valid", 0);
-    let reply = cluster.create(
-        NODES,
-        &json!({"metadata": {"generateName": "generated-", "labels": {"agent": "generated"}}}),
-    );
+    let reply =
+        cluster.create(NODES, &json!({"metadata": {"generateName": "generated-", "labels": {"agent": "generated"}}}));
     let name = reply["metadata"]["name"].as_str().unwrap();
     wait_until("the node has its label", || cluster.labels(name)["self"] == name);
 }

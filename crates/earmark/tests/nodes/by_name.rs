@@ -25,26 +25,15 @@ fn labelled(test: &str) -> &'static Cluster {
 #[test]
 fn a_changed_value_is_written_in_both_domains() {
     let cluster = labelled("value");
-    cluster.set(
-        Labels,
-        "value",
-        &json!({"nodeNamePatterns": ["value"], "labels": both("value", "a", "")}),
-    );
+    cluster.set(Labels, "value", &json!({"nodeNamePatterns": ["value"], "labels": both("value", "a", "")}));
     cluster.wait_labels("value", &both("value", "a", ""));
 }
 
 #[test]
 fn a_renamed_key_goes_only_from_the_owned_domain() {
     let cluster = labelled("renamed");
-    cluster.set(
-        Labels,
-        "renamed",
-        &json!({"nodeNamePatterns": ["renamed"], "labels": both("renamed", "b", "1")}),
-    );
-    cluster.wait_labels(
-        "renamed",
-        &json!({"renamed.owned.io/b": "1", "unowned.io/a": "1", "unowned.io/b": "1"}),
-    );
+    cluster.set(Labels, "renamed", &json!({"nodeNamePatterns": ["renamed"], "labels": both("renamed", "b", "1")}));
+    cluster.wait_labels("renamed", &json!({"renamed.owned.io/b": "1", "unowned.io/a": "1", "unowned.io/b": "1"}));
 }
 
 #[test]
@@ -59,11 +48,7 @@ fn a_pattern_that_moves_to_another_node_takes_only_the_owned_label_along() {
     let cluster = labelled("moved");
     cluster.add_node("moved-1", &json!({}));
     cluster.add_node("moved-10", &json!({}));
-    cluster.set(
-        Labels,
-        "moved",
-        &json!({"nodeNamePatterns": ["moved-1|moved-2"], "labels": both("moved", "a", "1")}),
-    );
+    cluster.set(Labels, "moved", &json!({"nodeNamePatterns": ["moved-1|moved-2"], "labels": both("moved", "a", "1")}));
     cluster.wait_labels("moved", &json!({"unowned.io/a": "1"}));
     cluster.wait_labels("moved-1", &both("moved", "a", "1"));
     cluster.replan("moved-10", Labels);
@@ -84,9 +69,7 @@ fn the_old_finalizer_is_cleared_on_deletion_and_no_other() {
     let finalizers = ["node-label-operator.openshift.io/finalizer", "example.com/other"];
     cluster.patch(&rule, &json!({"metadata": {"finalizers": finalizers}}));
     cluster.delete(&rule);
-    wait_eq("the finalizers", json!(["example.com/other"]), || {
-        cluster.get(&rule)["metadata"]["finalizers"].clone()
-    });
+    wait_eq("the finalizers", json!(["example.com/other"]), || cluster.get(&rule)["metadata"]["finalizers"].clone());
     cluster.wait_labels("final", &json!({"unowned.io/a": "1"}));
 }
 
@@ -100,11 +83,7 @@ fn an_owned_label_that_no_rule_wants_goes_whoever_set_it() {
 #[test]
 fn a_typo_in_a_pattern_removes_nothing_and_is_told_what_to_write() {
     let cluster = labelled("typo");
-    cluster.set(
-        Labels,
-        "typo",
-        &json!({"nodeNamePatterns": ["*.example.com"], "labels": both("typo", "a", "1")}),
-    );
+    cluster.set(Labels, "typo", &json!({"nodeNamePatterns": ["*.example.com"], "labels": both("typo", "a", "1")}));
     assert!(cluster.warning("typo", "Invalid").ends_with(r"write `.*\.example\.com` instead"));
     cluster.replan("typo", Labels);
     assert_eq!(cluster.labels("typo"), both("typo", "a", "1"));
@@ -127,10 +106,7 @@ fn a_tenant_cannot_label_nodes_and_is_told_of_the_setting() {
     cluster.add_node("coveted", &json!({}));
     for namespace in ["tenant", NAMESPACE] {
         let spec = json!({"nodeNamePatterns": ["coveted"], "labels": {namespace: "1"}});
-        cluster.create(
-            &crd::resource(Labels).collection(namespace),
-            &manifest(Labels, "coveted", &spec),
-        );
+        cluster.create(&crd::resource(Labels).collection(namespace), &manifest(Labels, "coveted", &spec));
     }
     assert!(cluster.warning("coveted", "NamespaceNotHonoured").contains("nodes.namespaces"));
     cluster.wait_labels("coveted", &json!({NAMESPACE: "1"}));

@@ -58,9 +58,7 @@ pub fn taints(node: &Value) -> Vec<String> {
     let all = node["spec"]["taints"].as_array().into_iter().flatten();
     let text = |taint: &Value, field: &str| taint[field].as_str().unwrap_or_default().to_owned();
     all.filter(|taint| taint["key"] != "node.kubernetes.io/not-ready")
-        .map(|taint| {
-            format!("{}={}:{}", text(taint, "key"), text(taint, "value"), text(taint, "effect"))
-        })
+        .map(|taint| format!("{}={}:{}", text(taint, "key"), text(taint, "value"), text(taint, "effect")))
         .collect()
 }
 
@@ -82,9 +80,7 @@ impl Cluster {
             }
         }
         for kind in kinds {
-            wait_until("the kind is served", || {
-                self.find(&crd::resource(*kind).collection("")).is_some()
-            });
+            wait_until("the kind is served", || self.find(&crd::resource(*kind).collection("")).is_some());
         }
     }
 
@@ -97,10 +93,7 @@ impl Cluster {
     /// Creates a rule, in `default` if it has a namespace, or replaces its spec.
     pub fn set(&self, kind: RuleKind, name: &str, spec: &Value) {
         if self.find(&path(kind, name)).is_some() {
-            self.patch(
-                &path(kind, name),
-                &json!([{"op": "replace", "path": "/spec", "value": spec}]),
-            );
+            self.patch(&path(kind, name), &json!([{"op": "replace", "path": "/spec", "value": spec}]));
         } else {
             self.create(&crd::resource(kind).collection("default"), &manifest(kind, name, spec));
         }
@@ -122,10 +115,7 @@ impl Cluster {
     pub fn labels(&self, name: &str) -> Value {
         let node = self.node(name);
         let labels = node["metadata"]["labels"].as_object().into_iter().flatten();
-        labels
-            .filter(|(key, _)| *key != "replanned")
-            .map(|(key, value)| (key.clone(), value.clone()))
-            .collect()
+        labels.filter(|(key, _)| *key != "replanned").map(|(key, value)| (key.clone(), value.clone())).collect()
     }
 
     #[track_caller]
@@ -144,22 +134,15 @@ impl Cluster {
         };
         spec["labels"] = json!({"replanned": serial});
         self.set(by, &format!("replan-{name}"), &spec);
-        wait_until("the node is planned again", || {
-            self.node(name)["metadata"]["labels"]["replanned"] == serial
-        });
+        wait_until("the node is planned again", || self.node(name)["metadata"]["labels"]["replanned"] == serial);
     }
 
     /// Waits for a Warning on the object `name`, and returns its message.
     #[track_caller]
     pub fn warning(&self, name: &str, reason: &str) -> String {
-        let events = format!(
-            "/api/v1/events?fieldSelector=involvedObject.name={name},reason={reason},type=Warning"
-        );
+        let events = format!("/api/v1/events?fieldSelector=involvedObject.name={name},reason={reason},type=Warning");
         wait_for(&format!("{name} has the Event {reason}"), || {
-            self.list(&events)
-                .pop()
-                .map(|event| event["message"].as_str().unwrap().to_owned())
-                .ok_or(())
+            self.list(&events).pop().map(|event| event["message"].as_str().unwrap().to_owned()).ok_or(())
         })
     }
 
@@ -173,11 +156,7 @@ impl Cluster {
                 && status["matchedNodes"] == matched
                 && ready["reason"] == reason
                 && ready["status"] == if reason == "Valid" { "True" } else { "False" };
-            if is_so {
-                Ok(ready["message"].as_str().unwrap().to_owned())
-            } else {
-                Err(status.clone())
-            }
+            if is_so { Ok(ready["message"].as_str().unwrap().to_owned()) } else { Err(status.clone()) }
         })
     }
 }

@@ -27,21 +27,14 @@ fn plan_shows_each_write_with_its_rule() {
         ("racks.example.com/rack", "Labels default/rack-a"),
         ("racks.example.com/row", "OwnedLabels default/racks"),
     ] {
-        assert!(
-            table.lines().any(|line| line.contains(key) && line.contains(source)),
-            "{key}:\n{table}"
-        );
+        assert!(table.lines().any(|line| line.contains(key) && line.contains(source)), "{key}:\n{table}");
     }
 }
 
 #[test]
 fn plan_names_what_is_wrong_with_a_rule_and_applies_the_rest() {
     let typo = json!({"nodeNamePatterns": ["*"], "labels": {"a": "1"}});
-    let mut tenants = manifest(
-        RuleKind::Labels,
-        "tenants",
-        &json!({"nodeNamePatterns": [".*"], "labels": {"b": "1"}}),
-    );
+    let mut tenants = manifest(RuleKind::Labels, "tenants", &json!({"nodeNamePatterns": [".*"], "labels": {"b": "1"}}));
     tenants["metadata"]["namespace"] = "tenant".into();
     let items = [
         manifest(RuleKind::Labels, "typo", &typo),
@@ -64,22 +57,16 @@ fn the_server_writes_what_plan_says_explain_says_why_and_remove_takes_it_back() 
     let earmark = |args: &str| cluster.earmark_command(BINARY, args);
     cluster.apply(&earmark("crds").run());
     cluster.kubectl("wait --for=condition=Established --timeout=2m crd --all").run();
-    wait_until("the examples apply", || {
-        cluster.kubectl("apply -f").arg(EXAMPLES).output().code == Some(0)
-    });
+    wait_until("the examples apply", || cluster.kubectl("apply -f").arg(EXAMPLES).output().code == Some(0));
     let before = cluster.list(NODES);
-    assert!(
-        earmark("explain node/gpu-1").run().contains("set taint nvidia.com/gpu:NoSchedule=present")
-    );
+    assert!(earmark("explain node/gpu-1").run().contains("set taint nvidia.com/gpu:NoSchedule=present"));
 
     let audit = cluster.audit();
     let server = || cluster.earmark(BINARY).config(CONFIG).webhooks(Webhooks::None);
     let dry = server().args("--dry-run").start();
     wait_until("the dry run has planned", || {
         let logs = dry.logs();
-        ["nodes/gpu-1", "nodes/web-1", "nodelabelrules/gpu/status"]
-            .iter()
-            .all(|path| logs.contains(path))
+        ["nodes/gpu-1", "nodes/web-1", "nodelabelrules/gpu/status"].iter().all(|path| logs.contains(path))
     });
     drop(dry);
     assert_eq!(audit.writes("earmark"), []);

@@ -23,26 +23,19 @@ fn kinds_are_picked_up_when_they_appear_and_deleting_their_crds_removes_nothing(
     cluster.set(NodePoolLabelSet, "p", &json!({"labels": {"pool": "1"}}));
     cluster.set(Labels, "l", &json!({"nodeNamePatterns": ["n"], "labels": {"owned.io/a": "1"}}));
     cluster.set(OwnedLabels, "o", &json!({"domain": "owned.io"}));
-    let finalizer =
-        json!({"metadata": {"finalizers": ["node-label-operator.openshift.io/finalizer"]}});
+    let finalizer = json!({"metadata": {"finalizers": ["node-label-operator.openshift.io/finalizer"]}});
     cluster.patch(&path(Labels, "l"), &finalizer);
     let all = json!({"agentpool": "p", "native": "1", "pool": "1", "owned.io/a": "1"});
     cluster.wait_labels("n", &all);
 
-    let is_intact =
-        || cluster.labels("n") == all && taints(&cluster.node("n")) == ["t=:NoSchedule"];
+    let is_intact = || cluster.labels("n") == all && taints(&cluster.node("n")) == ["t=:NoSchedule"];
     stays_true("the node keeps everything", is_intact, || {
         let kinds = [NodePoolLabelSet, Labels, NodeLabelRule];
         for kind in kinds {
             cluster.uninstall(kind);
         }
         wait_until("the ledger says why they stay", || {
-            cluster.node("n")["metadata"]["annotations"][LEDGER]
-                .as_str()
-                .unwrap()
-                .matches("(CRD deleted)")
-                .count()
-                == 4
+            cluster.node("n")["metadata"]["annotations"][LEDGER].as_str().unwrap().matches("(CRD deleted)").count() == 4
         });
         // New CRDs have no objects yet, and a new process remembers nothing.
         server.kill();
@@ -52,10 +45,7 @@ fn kinds_are_picked_up_when_they_appear_and_deleting_their_crds_removes_nothing(
     });
 
     cluster.set(NodePoolLabelSet, "p", &json!({"labels": {"restored": "1"}}));
-    cluster.wait_labels(
-        "n",
-        &json!({"agentpool": "p", "native": "1", "restored": "1", "owned.io/a": "1"}),
-    );
+    cluster.wait_labels("n", &json!({"agentpool": "p", "native": "1", "restored": "1", "owned.io/a": "1"}));
 }
 
 #[test]
@@ -63,8 +53,7 @@ fn what_changed_during_an_outage_is_caught_up_with() {
     let cluster = Cluster::with(&RuleKind::ALL);
     let proxy = cluster.proxy();
     let user = proxy.route(cluster.earmark_user());
-    let server =
-        cluster.earmark(BINARY).config(CONFIG).user(&user).webhooks(Webhooks::None).start();
+    let server = cluster.earmark(BINARY).config(CONFIG).user(&user).webhooks(Webhooks::None).start();
     cluster.add_node("n", &json!({"agentpool": "p"}));
     cluster.set(NodeLabelRule, "r", &json!({"labels": {"native": "1"}}));
     cluster.set(NodePoolLabelSet, "p", &json!({"labels": {"pool": "1"}}));
@@ -76,10 +65,7 @@ fn what_changed_during_an_outage_is_caught_up_with() {
     cluster.set(NodeLabelRule, "r", &json!({"labels": {"renamed": "1"}}));
     proxy.restore();
     wait_until("the new CRD is noticed", || {
-        cluster.node("n")["metadata"]["annotations"][LEDGER]
-            .as_str()
-            .unwrap()
-            .contains("(CRD deleted)")
+        cluster.node("n")["metadata"]["annotations"][LEDGER].as_str().unwrap().contains("(CRD deleted)")
     });
     cluster.wait_labels("n", &json!({"agentpool": "p", "renamed": "1", "pool": "1"}));
 

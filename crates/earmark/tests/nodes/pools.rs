@@ -13,8 +13,7 @@ fn the_old_operators_file_and_nodes_are_taken_over() {
     let sets = earmark_cluster::crd::resource(NodePoolLabelSet).collection("pipeline");
     let spec = json!({"labels": {"tier": "new", "example.com/no": "1", "example.org/yes": "1"}});
     cluster.create(&sets, &manifest(NodePoolLabelSet, "web", &spec));
-    let mut old =
-        node("old", &json!({"my/pool": "web", "tier": "old", "stale": "1", "by-hand": "1"}));
+    let mut old = node("old", &json!({"my/pool": "web", "tier": "old", "stale": "1", "by-hand": "1"}));
     old["metadata"]["annotations"] = json!({"my/managed": r#"["tier","stale"]"#});
     cluster.create(NODES, &old);
     let untouched = cluster.add_node("other", &json!({"agentpool": "web"}));
@@ -27,14 +26,8 @@ fn the_old_operators_file_and_nodes_are_taken_over() {
         .env("NPLSO_LABELER_FORBIDDENLABELDOMAINS", "example.com,example.net")
         .webhooks(Webhooks::None)
         .start();
-    cluster.wait_labels(
-        "old",
-        &json!({"my/pool": "web", "tier": "new", "example.org/yes": "1", "by-hand": "1"}),
-    );
-    assert_eq!(
-        cluster.node("old")["metadata"]["annotations"]["my/managed"],
-        r#"["example.org/yes","tier"]"#
-    );
+    cluster.wait_labels("old", &json!({"my/pool": "web", "tier": "new", "example.org/yes": "1", "by-hand": "1"}));
+    assert_eq!(cluster.node("old")["metadata"]["annotations"]["my/managed"], r#"["example.org/yes","tier"]"#);
     assert_eq!(cluster.node("other"), untouched);
 }
 
@@ -45,13 +38,9 @@ fn a_change_of_pool_swaps_the_labels_and_one_deleted_by_hand_comes_back() {
     cluster.set(NodePoolLabelSet, "swap-a", &json!({"labels": {"only-a": "", "both": "a"}}));
     cluster.set(NodePoolLabelSet, "swap-b", &json!({"labels": {"only-b": "", "both": "b"}}));
     cluster.add_node("swap", &json!({"karpenter.sh/nodepool": "swap-a"}));
-    cluster.wait_labels(
-        "swap",
-        &json!({"karpenter.sh/nodepool": "swap-a", "only-a": "", "both": "a"}),
-    );
+    cluster.wait_labels("swap", &json!({"karpenter.sh/nodepool": "swap-a", "only-a": "", "both": "a"}));
 
-    cluster
-        .edit_node("swap", &json!({"metadata": {"labels": {"karpenter.sh/nodepool": "swap-b"}}}));
+    cluster.edit_node("swap", &json!({"metadata": {"labels": {"karpenter.sh/nodepool": "swap-b"}}}));
     let in_b = json!({"karpenter.sh/nodepool": "swap-b", "only-b": "", "both": "b"});
     cluster.wait_labels("swap", &in_b);
     assert_eq!(managed(), r#"["both","only-b"]"#);
@@ -74,7 +63,5 @@ fn a_forbidden_or_invalid_label_is_named_and_holds_back_no_other() {
     assert!(cluster.warning("mixed", "ForbiddenDomain").contains("node-role.kubernetes.io/a"));
     assert!(cluster.warning("mixed", "Invalid").starts_with("label bad:"));
     assert!(cluster.warning("mixed", "Conflict").contains("it names the node's pool"));
-    wait_until("kubectl knows the short name", || {
-        cluster.kubectl("get npls mixed").output().code == Some(0)
-    });
+    wait_until("kubectl knows the short name", || cluster.kubectl("get npls mixed").output().code == Some(0));
 }

@@ -30,11 +30,7 @@ fn a_kind_that_cannot_be_listed_stops_removals_and_a_deleted_crd_is_told_by_disc
     cluster.add_node("n", &json!({"owned.io/stray": "1"}));
     cluster.set(OwnedLabels, "o", &json!({"domain": "owned.io"}));
     for name in ["a", "b"] {
-        cluster.set(
-            Labels,
-            name,
-            &json!({"nodeNamePatterns": ["n"], "labels": {format!("owned.io/{name}"): "1"}}),
-        );
+        cluster.set(Labels, name, &json!({"nodeNamePatterns": ["n"], "labels": {format!("owned.io/{name}"): "1"}}));
     }
 
     let server = cluster.earmark(BINARY).config(CONFIG).user(&old).webhooks(Webhooks::None).start();
@@ -52,10 +48,7 @@ fn a_kind_that_cannot_be_listed_stops_removals_and_a_deleted_crd_is_told_by_disc
         || {
             cluster.uninstall(Labels);
             wait_until("the ledger says why", || {
-                cluster.node("n")["metadata"]["annotations"][LEDGER]
-                    .as_str()
-                    .unwrap()
-                    .contains("(CRD deleted)")
+                cluster.node("n")["metadata"]["annotations"][LEDGER].as_str().unwrap().contains("(CRD deleted)")
             });
         },
     );

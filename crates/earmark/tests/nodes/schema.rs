@@ -15,8 +15,7 @@ fn try_rule(spec: &Value) -> Reply {
 #[test]
 fn the_schema_refuses_what_is_wrong_on_every_node_and_names_it() {
     let taint = json!({"key": "a", "effect": "NoSchedule"});
-    let requirement =
-        |requirement: Value| json!({"match": {"selector": {"matchExpressions": [requirement]}}});
+    let requirement = |requirement: Value| json!({"match": {"selector": {"matchExpressions": [requirement]}}});
     for (spec, named) in [
         (json!({"labels": {"a b": "1"}}), "a b is not a valid key"),
         (json!({"labels": {"Example.com/a": "1"}}), "Example.com/a is not a valid key"),
@@ -25,10 +24,7 @@ fn the_schema_refuses_what_is_wrong_on_every_node_and_names_it() {
         (json!({"labels": {"a": "not valid"}}), "at most 63 letters"),
         (json!({"labels": {"a": "a".repeat(64)}}), "at most 63 letters"),
         (json!({"labels": {"a": "${zone}"}}), "at most 63 letters"),
-        (
-            json!({"annotations": {"scheduler.alpha.kubernetes.io/taints": "x"}}),
-            "stop nodes from joining",
-        ),
+        (json!({"annotations": {"scheduler.alpha.kubernetes.io/taints": "x"}}), "stop nodes from joining"),
         (json!({"annotations": {"earmark.dev/applied-node": "x"}}), "keeps a ledger"),
         (json!({"taints": [taint, taint]}), "Duplicate value"),
         (json!({"taints": [{"key": "a", "effect": "Never"}]}), "Unsupported value"),

@@ -18,16 +18,9 @@ fn backfill_counts_then_writes_and_remove_takes_back_only_its_own() {
     let summary = scene.earmark("backfill --summary").args(HERE).run();
     let rows: Vec<Vec<_>> = summary.lines().map(|line| line.split_whitespace().collect()).collect();
     assert_eq!(rows[0], ["RESOURCE", "WITHOUT", "LABEL", "TOTAL"]);
-    assert!(
-        rows.contains(&vec!["pods", "3", "3"]) && rows.contains(&vec!["secrets", "0", "1"]),
-        "{summary}"
-    );
+    assert!(rows.contains(&vec!["pods", "3", "3"]) && rows.contains(&vec!["secrets", "0", "1"]), "{summary}");
     let dry = scene.earmark("backfill --dry-run -o json").args(HERE).json();
-    assert_eq!(
-        (&dry["totals"]["added"], &dry["totals"]["changed"]),
-        (&json!(12), &json!(0)),
-        "{dry:#}"
-    );
+    assert_eq!((&dry["totals"]["added"], &dry["totals"]["changed"]), (&json!(12), &json!(0)), "{dry:#}");
     assert!(scene.writes(&audit).is_empty());
 
     assert_eq!(scene.earmark("backfill -o json").args(HERE).json()["totals"], dry["totals"]);
@@ -39,14 +32,8 @@ fn backfill_counts_then_writes_and_remove_takes_back_only_its_own() {
     assert!(scene.writes(&audit).is_empty());
 
     scene.helm_shop("upgrade --no-hooks --set global.greenhouse.ownedBy=b shop");
-    assert_eq!(
-        scene.earmark("backfill --dry-run -o json").args(HERE).json()["totals"]["changed"],
-        12
-    );
-    assert_eq!(
-        scene.earmark("remove --support-group a -o json").args(HERE).json()["totals"]["removed"],
-        12
-    );
+    assert_eq!(scene.earmark("backfill --dry-run -o json").args(HERE).json()["totals"]["changed"], 12);
+    assert_eq!(scene.earmark("remove --support-group a -o json").args(HERE).json()["totals"]["removed"], 12);
     scene.wait_all(&SHOP_KINDS, "/");
     let deployment = scene.get("Deployment", "shop-web");
     assert_eq!((deployment.annotation(LEDGER), deployment.annotation(DATASOURCE)), ("", ""));
@@ -70,26 +57,13 @@ fn remove_says_when_a_server_puts_labels_back_and_leaves_templates_unless_asked(
     assert_eq!(scene.earmark("remove --yes").args(HERE).output().stderr, "");
     scene.wait_all(&["Deployment", "ReplicaSet", "Pod"], "/");
     assert_eq!(
-        (
-            scene.get("Deployment", "web")["spec"]["template"].owner(),
-            scene.list("ReplicaSet").len()
-        ),
+        (scene.get("Deployment", "web")["spec"]["template"].owner(), scene.list("ReplicaSet").len()),
         ("a/app".into(), 1)
     );
 
-    assert!(
-        scene
-            .earmark("remove --templates")
-            .args(HERE)
-            .output()
-            .stderr
-            .contains("restarts its Pods")
-    );
+    assert!(scene.earmark("remove --templates").args(HERE).output().stderr.contains("restarts its Pods"));
     let deployment = scene.get("Deployment", "web");
-    assert_eq!(
-        (deployment["spec"]["template"].owner(), deployment.annotation(LEDGER)),
-        ("/".into(), "")
-    );
+    assert_eq!((deployment["spec"]["template"].owner(), deployment.annotation(LEDGER)), ("/".into(), ""));
 }
 
 #[test]
@@ -104,11 +78,7 @@ fn the_old_program_names_take_go_flags_and_use_the_old_sources() {
     let run = |name: &str, args: &str| {
         let link = links.path().join(name);
         _ = std::os::unix::fs::symlink(BINARY, &link);
-        scene
-            .user
-            .command(link, "-namespace old-names -cluster-level-apis=false --zap-devel")
-            .args(args)
-            .output()
+        scene.user.command(link, "-namespace old-names -cluster-level-apis=false --zap-devel").args(args).output()
     };
     run("labeller", "-dry-run");
     assert_eq!(scene.get("Widget", "custom").owner(), "/");

@@ -3,9 +3,7 @@
 use serde_json::json;
 
 use crate::{
-    objects::{
-        GROUP, Object, SERVICE, gzip, object, owner_config_map, release_json, release_secret,
-    },
+    objects::{GROUP, Object, SERVICE, gzip, object, owner_config_map, release_json, release_secret},
     scene::Scene,
 };
 
@@ -13,16 +11,11 @@ const TRACKING: &str = "argocd.argoproj.io/tracking-id";
 
 #[test]
 fn argo_cd_gives_the_labels_that_someone_set_on_its_application() {
-    let scene = Scene::start(
-        "argo",
-        "argocd: {namespace: argo}, rules: [{argoApplication: 'remote-.*', supportGroup: far}]",
-    );
+    let scene =
+        Scene::start("argo", "argocd: {namespace: argo}, rules: [{argoApplication: 'remote-.*', supportGroup: far}]");
     scene.create(&object("Application", "store").labelled(GROUP, "a").labelled(SERVICE, "store"));
     let tracked = |name: &str, id: &str| object("Deployment", name).annotated(TRACKING, id);
-    scene.assert_explained(
-        &scene.create(&tracked("web", "store:apps/Deployment:argo/web")),
-        "a/store from argocd",
-    );
+    scene.assert_explained(&scene.create(&tracked("web", "store:apps/Deployment:argo/web")), "a/store from argocd");
     scene.wait_all(&["ReplicaSet", "Pod"], "a/store");
     let owner = |id| scene.admit(&tracked("w", id)).owner();
     assert_eq!(owner("argo_store:apps/Deployment:argo/w"), "a/store");
@@ -54,10 +47,7 @@ fn argo_cd_gives_the_labels_that_someone_set_on_its_application() {
 
 #[test]
 fn a_chart_that_argo_cd_renders_is_found_by_its_instance_label() {
-    let scene = Scene::start(
-        "rendered",
-        "rules: [{helmReleaseNamespace: '^rendered$', supportGroup: ruled}]",
-    );
+    let scene = Scene::start("rendered", "rules: [{helmReleaseNamespace: '^rendered$', supportGroup: ruled}]");
     let rendered = |instance| {
         object("Service", "web")
             .labelled("app.kubernetes.io/managed-by", "Helm")
@@ -75,25 +65,17 @@ fn flux_says_where_the_release_is_stored_and_gives_its_own_labels() {
         scene.lab.namespace(namespace);
     }
     let elsewhere = |namespace: &str, object: serde_json::Value| {
-        scene.lab.create(
-            &crate::objects::collection(object["kind"].as_str().unwrap(), namespace),
-            &object,
-        )
+        scene.lab.create(&crate::objects::collection(object["kind"].as_str().unwrap(), namespace), &object)
     };
     let deployed = |name| {
         let object = object("Service", name).of_release("flux", name);
-        object
-            .labelled("helm.toolkit.fluxcd.io/name", name)
-            .labelled("helm.toolkit.fluxcd.io/namespace", "flux-system")
+        object.labelled("helm.toolkit.fluxcd.io/name", name).labelled("helm.toolkit.fluxcd.io/namespace", "flux-system")
     };
     elsewhere("flux-system", object("HelmRelease", "beside"));
     elsewhere("flux-system", release_secret("beside", 1, &gzip(&release_json("a"))));
     scene.assert_explained(&scene.create(&deployed("beside")), "a/beside from helm-release-secret");
 
-    elsewhere(
-        "flux-system",
-        object("HelmRelease", "stored").with("/spec/storageNamespace", "flux-storage"),
-    );
+    elsewhere("flux-system", object("HelmRelease", "stored").with("/spec/storageNamespace", "flux-storage"));
     elsewhere("flux-storage", release_secret("stored", 1, &gzip(&release_json("b"))));
     scene.assert_explained(&scene.create(&deployed("stored")), "b/stored from helm-release-secret");
 
@@ -122,10 +104,7 @@ fn a_hook_is_found_by_kind_name_and_namespace_in_the_releases() {
         scene.create(&hook(kind, name));
         scene.wait_owner(kind, name, "a/store");
     }
-    assert_eq!(
-        [hook("Job", "home"), hook("Pod", "there")].map(|hook| scene.admit(&hook).owner()),
-        ["/", "/"]
-    );
+    assert_eq!([hook("Job", "home"), hook("Pod", "there")].map(|hook| scene.admit(&hook).owner()), ["/", "/"]);
 }
 
 #[test]
@@ -135,8 +114,7 @@ fn general_rules_aliases_and_inherited_keys_follow_the_configuration() {
             "{{namespace: general, kind: Secret, selector: {{matchLabels: {{{key}: db}}}}, supportGroup: data, labels: {{cost-center: '42'}}}}"
         )
     };
-    let scene =
-        Scene::start("general", &format!("inherit: [cost-center], rules: [{}]", selecting("tier")));
+    let scene = Scene::start("general", &format!("inherit: [cost-center], rules: [{}]", selecting("tier")));
     scene.lab.patch(
         &scene.path("Namespace", "general"),
         &json!({"metadata": {"labels": {GROUP: "old", "cost-center": "7", "other": "x"}}}),
@@ -147,10 +125,7 @@ fn general_rules_aliases_and_inherited_keys_follow_the_configuration() {
     assert_eq!((pod.label("cost-center"), pod.label("other")), ("7", ""));
     let selected = scene.create(&object("Secret", "selected").labelled("tier", "db"));
     assert_eq!((selected.label(GROUP), selected.label("cost-center")), ("data", "42"));
-    assert_eq!(
-        scene.create(&object("Secret", "later").labelled("layer", "db")).label(GROUP),
-        "old"
-    );
+    assert_eq!(scene.create(&object("Secret", "later").labelled("layer", "db")).label(GROUP), "old");
 
     scene.reconfigure(&format!(
         "inherit: [cost-center], aliases: {{old: newer, newer: newest}}, rules: [{}]",
@@ -160,7 +135,5 @@ fn general_rules_aliases_and_inherited_keys_follow_the_configuration() {
     scene.wait_all(&["Deployment", "Pod"], "newest/web");
     assert_eq!(scene.get("Namespace", "general").label(GROUP), "old");
     scene.label("Namespace", "general", "cost-center", None);
-    earmark_lab::wait_eq("the Pod's cost centre", "", || {
-        scene.get("Pod", pod.name()).label("cost-center").to_owned()
-    });
+    earmark_lab::wait_eq("the Pod's cost centre", "", || scene.get("Pod", pod.name()).label("cost-center").to_owned());
 }

@@ -59,11 +59,8 @@ fn a_broken_api_a_forbidden_kind_and_a_role_hold_back_nothing_else() {
     scene.create(&object("Secret", "of-ingress").owned_by(&ingress, true));
     scene.label("Namespace", "faults", GROUP, Some("lower"));
     let allowed = "namespaces configmaps secrets serviceaccounts roles";
-    scene.user = user_with(
-        &lab,
-        "narrow",
-        &[("get list watch patch", allowed), ("get", "widgets"), ("create", "events")],
-    );
+    scene.user =
+        user_with(&lab, "narrow", &[("get list watch patch", allowed), ("get", "widgets"), ("create", "events")]);
     wait_until("the rights and the broken API are in force", || {
         scene.user.request("GET", &scene.path("Role", "powerful"), &Value::Null).status == 200
             && lab.get("/apis").to_string().contains("broken.example.com")
@@ -72,15 +69,9 @@ fn a_broken_api_a_forbidden_kind_and_a_role_hold_back_nothing_else() {
     let output = scene.earmark("backfill -o json").output();
     let failed = failures(&serde_json::from_str(&output.stdout).unwrap());
     assert_eq!(output.code, Some(1));
-    assert!(
-        output.stdout.contains("Role faults/powerful: not permitted")
-            && !failed.contains("powerful")
-    );
-    for named in [
-        "broken.example.com",
-        "\"ingresses.networking.k8s.io\": \"not permitted",
-        "Secret faults/of-ingress",
-    ] {
+    assert!(output.stdout.contains("Role faults/powerful: not permitted") && !failed.contains("powerful"));
+    for named in ["broken.example.com", "\"ingresses.networking.k8s.io\": \"not permitted", "Secret faults/of-ingress"]
+    {
         assert!(failed.contains(named), "{named} in {failed}");
     }
     assert_eq!(scene.get("Secret", "of-widget").owner(), "a/app");
@@ -101,10 +92,7 @@ fn a_broken_api_a_forbidden_kind_and_a_role_hold_back_nothing_else() {
         scene.wait_log(named);
     }
     assert_eq!(scene.create(&object("Secret", "unknown").owned_by(&ingress, true)).owner(), "/");
-    assert_eq!(
-        scene.create(&object("Secret", "on-demand").owned_by(&widget, true)).owner(),
-        "a/app"
-    );
+    assert_eq!(scene.create(&object("Secret", "on-demand").owned_by(&widget, true)).owner(), "a/app");
     scene.settle();
     assert_eq!(scene.writes(&audit).iter().filter(|call| call.resource == "roles").count(), 1);
     scene.assert_nothing_was_refused();
@@ -113,10 +101,7 @@ fn a_broken_api_a_forbidden_kind_and_a_role_hold_back_nothing_else() {
     lab.delete("/apis/apiregistration.k8s.io/v1/apiservices/v1.broken.example.com");
     scene.wait_owner("Secret", "unknown", "a/app");
     wait_eq("a second run's status", Some(0), || scene.earmark("backfill").output().code);
-    assert_eq!(
-        [scene.get("Role", "powerful").owner(), scene.get("Ingress", "forbidden").owner()],
-        ["a/app", "a/app"]
-    );
+    assert_eq!([scene.get("Role", "powerful").owner(), scene.get("Ingress", "forbidden").owner()], ["a/app", "a/app"]);
 }
 
 #[test]
@@ -127,12 +112,9 @@ fn a_backfill_that_is_killed_half_way_is_finished_by_the_next() {
     for number in 0..OBJECTS {
         scene.create(&scene.of_app("Secret", &format!("s-{number}")));
     }
-    let labelled =
-        || scene.list("Secret").iter().filter(|secret| secret.owner() == "a/app").count();
-    let first = scene
-        .user
-        .command(BINARY, "backfill -n killed --cluster-level-apis=false --writes-per-second 2")
-        .spawn();
+    let labelled = || scene.list("Secret").iter().filter(|secret| secret.owner() == "a/app").count();
+    let first =
+        scene.user.command(BINARY, "backfill -n killed --cluster-level-apis=false --writes-per-second 2").spawn();
     first.wait_until("some are labelled", || labelled() > 0);
     first.kill();
     assert!(labelled() < OBJECTS);

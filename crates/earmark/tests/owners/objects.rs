@@ -44,9 +44,7 @@ fn plural(kind: &str) -> String {
 
 fn api_version(kind: &str) -> String {
     match kind {
-        "Deployment" | "ReplicaSet" | "StatefulSet" | "DaemonSet" | "ControllerRevision" => {
-            "apps/v1".into()
-        }
+        "Deployment" | "ReplicaSet" | "StatefulSet" | "DaemonSet" | "ControllerRevision" => "apps/v1".into(),
         "Job" | "CronJob" => "batch/v1".into(),
         "Ingress" => "networking.k8s.io/v1".into(),
         "Role" | "RoleBinding" | "ClusterRole" => "rbac.authorization.k8s.io/v1".into(),
@@ -75,8 +73,7 @@ pub fn object(kind: &str, name: &str) -> Value {
     let pod = json!({"containers": [{"name": "main", "image": "example.com/main:1"}]});
     let mut once = pod.clone();
     once["restartPolicy"] = "Never".into();
-    let mut object =
-        json!({"apiVersion": api_version(kind), "kind": kind, "metadata": {"name": name}});
+    let mut object = json!({"apiVersion": api_version(kind), "kind": kind, "metadata": {"name": name}});
     object["spec"] = match kind {
         "Pod" => pod,
         "Deployment" | "ReplicaSet" | "StatefulSet" | "DaemonSet" => {
@@ -118,9 +115,7 @@ pub fn owner_config_map(name: &str, group: &str, service: &str) -> Value {
 /// A release Secret whose key `release` is `stored`.
 pub fn release_secret(release: &str, revision: u32, stored: &[u8]) -> Value {
     let secret = object("Secret", &format!("sh.helm.release.v1.{release}.v{revision}"));
-    secret
-        .with("/type", "helm.sh/release.v1")
-        .with("/data/release", STANDARD.encode(STANDARD.encode(stored)))
+    secret.with("/type", "helm.sh/release.v1").with("/data/release", STANDARD.encode(STANDARD.encode(stored)))
 }
 
 pub fn release_json(group: &str) -> Vec<u8> {
@@ -151,8 +146,7 @@ pub trait Object: Sized {
 
 impl Object for Value {
     fn with(mut self, pointer: &str, value: impl Into<Value>) -> Self {
-        *pointer.split('/').skip(1).fold(&mut self, |place, field| &mut place[field]) =
-            value.into();
+        *pointer.split('/').skip(1).fold(&mut self, |place, field| &mut place[field]) = value.into();
         self
     }
 
@@ -173,8 +167,7 @@ impl Object for Value {
     }
 
     fn owned_by(self, owner: &Value, controller: bool) -> Self {
-        let mut references =
-            self["metadata"]["ownerReferences"].as_array().cloned().unwrap_or_default();
+        let mut references = self["metadata"]["ownerReferences"].as_array().cloned().unwrap_or_default();
         references.push(json!({
             "apiVersion": owner["apiVersion"], "kind": owner["kind"], "name": owner.name(),
             "uid": owner["metadata"]["uid"], "controller": controller,

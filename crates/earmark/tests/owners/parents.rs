@@ -13,29 +13,16 @@ fn owner_references_are_followed_to_any_kind_and_checked_by_uid() {
     let scene = Scene::start("references", "");
     let owner = |kind, name, group| scene.create(&object(kind, name).labelled(GROUP, group));
     let child = || object("Secret", "child");
-    let (unowned, first, second) = (
-        scene.create(&object("Secret", "unowned")),
-        owner("Secret", "first", "a"),
-        owner("Secret", "second", "b"),
-    );
+    let (unowned, first, second) =
+        (scene.create(&object("Secret", "unowned")), owner("Secret", "first", "a"), owner("Secret", "second", "b"));
     assert_eq!(
-        scene
-            .admit(
-                &child().owned_by(&unowned, false).owned_by(&first, false).owned_by(&second, false)
-            )
-            .owner(),
+        scene.admit(&child().owned_by(&unowned, false).owned_by(&first, false).owned_by(&second, false)).owner(),
         "a/"
     );
     assert_eq!(scene.admit(&child().owned_by(&first, false).owned_by(&second, true)).owner(), "b/");
-    assert_eq!(
-        scene.admit(&child().owned_by(&first.with("/metadata/uid", "another"), true)).owner(),
-        "/"
-    );
+    assert_eq!(scene.admit(&child().owned_by(&first.with("/metadata/uid", "another"), true)).owner(), "/");
 
-    assert_eq!(
-        scene.admit(&child().owned_by(&owner("ClusterRole", "references", "wide"), true)).owner(),
-        "wide/"
-    );
+    assert_eq!(scene.admit(&child().owned_by(&owner("ClusterRole", "references", "wide"), true)).owner(), "wide/");
     let widget = owner("Widget", "widget", "custom").with("/apiVersion", "example.com/v1alpha7");
     assert_eq!(scene.admit(&object("Pod", "pod").owned_by(&widget, true)).owner(), "custom/");
     let old = owner("Deployment", "old", "ancient").with("/apiVersion", "extensions/v1beta1");
@@ -46,26 +33,18 @@ fn owner_references_are_followed_to_any_kind_and_checked_by_uid() {
 #[test]
 fn annotations_and_fields_name_a_parent() {
     let scene = Scene::start("implied", "");
-    for (kind, name) in
-        [("Ingress", "web"), ("Certificate", "tls"), ("VerticalPodAutoscaler", "scaler")]
-    {
+    for (kind, name) in [("Ingress", "web"), ("Certificate", "tls"), ("VerticalPodAutoscaler", "scaler")] {
         scene.create(&object(kind, name).labelled(GROUP, name));
     }
-    let claimed =
-        object("Secret", "claimed").annotated("vice-president/claimed-by-ingress", "implied/web");
+    let claimed = object("Secret", "claimed").annotated("vice-president/claimed-by-ingress", "implied/web");
     scene.assert_explained(&scene.create(&claimed), "web/ from parent-labels");
     let issued = object("Secret", "issued").annotated("cert-manager.io/certificate-name", "tls");
     scene.assert_explained(&scene.create(&issued), "tls/ from parent-labels");
-    let checkpoint = object("VerticalPodAutoscalerCheckpoint", "scaler-main")
-        .with("/spec/vpaObjectName", "scaler");
+    let checkpoint = object("VerticalPodAutoscalerCheckpoint", "scaler-main").with("/spec/vpaObjectName", "scaler");
     scene.assert_explained(&scene.create(&checkpoint), "scaler/ from parent-labels");
     for nonsense in ["", "web", "/", "../../x/y", "implied/a?b", "implied/.."] {
         assert_eq!(
-            scene
-                .admit(
-                    &object("Secret", "s").annotated("vice-president/claimed-by-ingress", nonsense)
-                )
-                .owner(),
+            scene.admit(&object("Secret", "s").annotated("vice-president/claimed-by-ingress", nonsense)).owner(),
             "/"
         );
     }
@@ -76,9 +55,7 @@ fn a_claim_belongs_to_the_stateful_set_that_has_its_template() {
     let scene = Scene::start("claims", "");
     for (name, template) in [("db-2", "wal-1"), ("1-db-2", "other"), ("2", "wal")] {
         let templates = json!([{"metadata": {"name": template}, "spec": claim_spec()}]);
-        let set = object("StatefulSet", name)
-            .labelled(GROUP, &format!("of-{name}"))
-            .with("/spec/replicas", 0);
+        let set = object("StatefulSet", name).labelled(GROUP, &format!("of-{name}")).with("/spec/replicas", 0);
         scene.create(&set.with("/spec/volumeClaimTemplates", templates));
     }
     let owner = |name| scene.admit(&object("PersistentVolumeClaim", name)).owner();
@@ -96,21 +73,14 @@ fn a_volume_follows_its_claim_and_a_new_claim_replaces_the_old_labels() {
         let claim = object("PersistentVolumeClaim", name)
             .with("/spec/storageClassName", "volumes")
             .with("/spec/volumeName", "volumes");
-        let claim = scene
-            .create(&group.into_iter().fold(claim, |claim, group| claim.labelled(GROUP, group)));
-        let reference =
-            json!({"namespace": "volumes", "name": name, "uid": claim["metadata"]["uid"]});
-        scene.lab.patch(
-            &scene.path("PersistentVolume", "volumes"),
-            &json!({"spec": {"claimRef": reference}}),
-        );
+        let claim = scene.create(&group.into_iter().fold(claim, |claim, group| claim.labelled(GROUP, group)));
+        let reference = json!({"namespace": "volumes", "name": name, "uid": claim["metadata"]["uid"]});
+        scene.lab.patch(&scene.path("PersistentVolume", "volumes"), &json!({"spec": {"claimRef": reference}}));
     };
     bind("first", Some("a"));
     scene.wait_owner("PersistentVolume", "volumes", "a/");
     scene.lab.delete(&scene.path("PersistentVolumeClaim", "first"));
-    wait_eq("the volume's phase", "Released", || {
-        scene.get("PersistentVolume", "volumes")["status"]["phase"].clone()
-    });
+    wait_eq("the volume's phase", "Released", || scene.get("PersistentVolume", "volumes")["status"]["phase"].clone());
     scene.settle();
     assert_eq!(scene.get("PersistentVolume", "volumes").owner(), "a/");
 

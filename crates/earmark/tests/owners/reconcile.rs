@@ -12,10 +12,7 @@ use crate::{
 fn wait_released(scene: &Scene, kind: &str, name: &str) {
     let expected = vec![json!({"f:metadata": {"f:annotations": {format!("f:{LEDGER}"): {}}}})];
     wait_eq("Earmark's fields", expected, || {
-        let entries = scene.get(kind, name)["metadata"]["managedFields"]
-            .as_array()
-            .cloned()
-            .unwrap_or_default();
+        let entries = scene.get(kind, name)["metadata"]["managedFields"].as_array().cloned().unwrap_or_default();
         entries
             .into_iter()
             .filter(|entry| entry["manager"] == "earmark")
@@ -38,12 +35,8 @@ fn a_running_cluster_is_labelled_follows_a_rename_and_comes_to_rest() {
     scene.wait_all(&kinds, "b/shop");
     assert_eq!(scene.get("Service", "shop-web").attribution(), "by-hand/ from ");
     assert_eq!((scene.uids("Pod"), scene.list("ReplicaSet").len()), (pods, 1));
-    let counted = || {
-        scene
-            .server()
-            .metrics()
-            .count("earmark_objects", &[("kind", "Pod"), ("group", "b"), ("state", "owned")])
-    };
+    let counted =
+        || scene.server().metrics().count("earmark_objects", &[("kind", "Pod"), ("group", "b"), ("state", "owned")]);
     wait_eq("the Pods that the metrics count", 3, counted);
 
     let audit = scene.lab.audit();
@@ -65,14 +58,9 @@ fn a_running_cluster_is_labelled_follows_a_rename_and_comes_to_rest() {
 
 #[test]
 fn a_later_server_side_apply_meets_no_conflict_and_wins() {
-    let scene =
-        Scene::without_server("apply", "rules: [{namespace: apply, supportGroup: a, service: s}]");
+    let scene = Scene::without_server("apply", "rules: [{namespace: apply, supportGroup: a, service: s}]");
     let manifest = |name: &str| {
-        if name.starts_with("bare") {
-            object("ServiceAccount", name)
-        } else {
-            object("Service", name)
-        }
+        if name.starts_with("bare") { object("ServiceAccount", name) } else { object("Service", name) }
     };
     scene.create(&manifest("bare-reconciled"));
     scene.create(&manifest("reconciled"));
@@ -85,16 +73,10 @@ fn a_later_server_side_apply_meets_no_conflict_and_wins() {
         let kind = manifest(name)["kind"].as_str().unwrap().to_owned();
         scene.wait_owner(&kind, name, "a/s");
         wait_released(&scene, &kind, name);
-        scene
-            .kubectl("apply --server-side -f -")
-            .stdin(manifest(name).labelled(GROUP, group).to_string())
-            .run();
+        scene.kubectl("apply --server-side -f -").stdin(manifest(name).labelled(GROUP, group).to_string()).run();
     }
     scene.create(&object("Secret", "client-side"));
-    scene
-        .kubectl("apply -f -")
-        .stdin(object("Secret", "client-side").labelled(GROUP, "a").to_string())
-        .run();
+    scene.kubectl("apply -f -").stdin(object("Secret", "client-side").labelled(GROUP, "a").to_string()).run();
 
     scene.reconfigure("rules: [{namespace: apply, supportGroup: b, service: s}]");
     scene.wait_owner("ServiceAccount", "default", "b/s");
@@ -113,13 +95,11 @@ fn a_later_server_side_apply_meets_no_conflict_and_wins() {
 #[test]
 fn a_helm_4_upgrade_that_sets_the_label_wins() {
     let scene = Scene::without_server("helm-four", "");
-    let chart =
-        scene.lab.file("labelling/Chart.yaml", "{apiVersion: v2, name: labelling, version: 0.1.0}");
+    let chart = scene.lab.file("labelling/Chart.yaml", "{apiVersion: v2, name: labelling, version: 0.1.0}");
     let template = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: s\n  labels: {{ toJson .Values.labels }}\n";
     scene.lab.file("labelling/templates/secret.yaml", template);
     let helm = |labels: Value| {
-        let run =
-            scene.lab.helm("-n helm-four upgrade --install --set global.greenhouse.ownedBy=a app");
+        let run = scene.lab.helm("-n helm-four upgrade --install --set global.greenhouse.ownedBy=a app");
         run.arg(chart.parent().unwrap()).arg("--set-json").arg(format!("labels={labels}")).run();
     };
     helm(json!({}));
@@ -137,8 +117,7 @@ fn a_crash_between_the_two_patches_loses_nothing() {
     scene.own_app("a");
     scene.create(&scene.of_app("Secret", "s"));
     let entry = |value| json!({"rank": 3, "source": "owner-info", "value": value});
-    let ledger = json!({"v": 1, "wrote": {"labels": {SERVICE: entry("app"), GROUP: entry("a")}}})
-        .to_string();
+    let ledger = json!({"v": 1, "wrote": {"labels": {SERVICE: entry("app"), GROUP: entry("a")}}}).to_string();
     let first = json!({"metadata": {"labels": {GROUP: "a", SERVICE: "app"}, "annotations": {DATASOURCE: "owner-info", LEDGER: ledger}}});
     scene.lab.patch(&format!("{}?fieldManager=earmark", scene.path("Secret", "s")), &first);
     scene.serve(|server| server);
@@ -158,15 +137,11 @@ fn something_that_keeps_stripping_a_label_is_reported_and_not_fought() {
         }
         scene.server().logs().contains("keeps reverting")
     });
-    let events =
-        || scene.lab.list("/api/v1/namespaces/fight/events?fieldSelector=reason=Reverted").len();
+    let events = || scene.lab.list("/api/v1/namespaces/fight/events?fieldSelector=reason=Reverted").len();
     wait_eq("the Events", 1, events);
     scene.settle();
-    let patches = scene
-        .writes(&audit)
-        .into_iter()
-        .filter(|call| call.name == "contested" && call.status == 200)
-        .count();
+    let patches =
+        scene.writes(&audit).into_iter().filter(|call| call.name == "contested" && call.status == 200).count();
     assert!(patches <= 8, "{patches} patches");
 
     scene.set_owner("app", "b");
@@ -176,16 +151,13 @@ fn something_that_keeps_stripping_a_label_is_reported_and_not_fought() {
 
 #[test]
 fn sticky_labels_stay_and_gaps_are_filled() {
-    let scene =
-        Scene::start("sticky", "sticky: true, excludeKinds: [ClusterRole, PersistentVolume]");
+    let scene = Scene::start("sticky", "sticky: true, excludeKinds: [ClusterRole, PersistentVolume]");
     let gap = scene.create(&scene.of_app("Secret", "gap"));
     assert_eq!(gap.owner(), "/");
     scene.own_app("a");
     scene.wait_owner("Secret", "gap", "a/app");
     scene.set_owner("app", "b");
-    wait_eq("a new object's owner", "b/app", || {
-        scene.admit(&scene.of_app("Secret", "new")).owner()
-    });
+    wait_eq("a new object's owner", "b/app", || scene.admit(&scene.of_app("Secret", "new")).owner());
     scene.settle();
     assert_eq!(scene.get("Secret", "gap").owner(), "a/app");
     assert_eq!(scene.admit(&object("Secret", "child").owned_by(&gap, true)).owner(), "a/app");
@@ -199,10 +171,7 @@ fn a_dry_run_changes_nothing_and_logs_what_it_would() {
     scene.own_app("a");
     assert_eq!(scene.create(&scene.of_app("Secret", "s")).owner(), "/");
     scene.wait_log("/api/v1/namespaces/dry-run/secrets/s");
-    assert_eq!(
-        (scene.get("Secret", "s").owner(), audit.writes(scene.user.name()).len()),
-        ("/".into(), 0)
-    );
+    assert_eq!((scene.get("Secret", "s").owner(), audit.writes(scene.user.name()).len()), ("/".into(), 0));
 }
 
 #[test]
@@ -217,9 +186,7 @@ fn custom_resources_are_resolved_through_and_patched_only_where_allowed() {
     scene.wait_owner("Gadget", "late", "a/app");
     assert_eq!(scene.get("Widget", "operator").owner(), "/");
 
-    scene
-        .lab
-        .delete("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/gadgets.late.example.com");
+    scene.lab.delete("/apis/apiextensions.k8s.io/v1/customresourcedefinitions/gadgets.late.example.com");
     scene.set_owner("app", "b");
     scene.wait_owner("Pod", "operated", "b/app");
     scene.earmark("backfill --custom-resources --cluster-level-apis=false").output();
@@ -234,25 +201,16 @@ fn the_labels_of_owner_label_injector_are_adopted_if_they_equal_their_source() {
     let mut deployment = injected(scene.of_app("Deployment", "web"), "a").annotated(DATASOURCE, "");
     deployment["spec"]["template"] = injected(deployment["spec"]["template"].take(), "a");
     scene.create(&deployment);
-    scene.create(
-        &injected(scene.of_app("Secret", "corrected"), "other").annotated(DATASOURCE, "owner-info"),
-    );
+    scene.create(&injected(scene.of_app("Secret", "corrected"), "other").annotated(DATASOURCE, "owner-info"));
     scene.create(&injected(scene.of_app("Secret", "by-hand"), "a"));
     let pods = (scene.wait_count("Pod", 1), scene.uids("Pod")).1;
 
     scene.serve(|server| server);
-    wait_eq("the datasource", "a/app from owner-info", || {
-        scene.get("Deployment", "web").attribution()
-    });
-    scene.wait_log(
-        "Secret adoption/corrected: ccloud/support-group=other has a datasource annotation",
-    );
+    wait_eq("the datasource", "a/app from owner-info", || scene.get("Deployment", "web").attribution());
+    scene.wait_log("Secret adoption/corrected: ccloud/support-group=other has a datasource annotation");
     scene.set_owner("app", "b");
     scene.wait_all(&["Deployment", "ReplicaSet", "Pod"], "b/app");
-    let replaced = scene
-        .kubectl("replace -o json -f -")
-        .stdin(scene.of_app("Deployment", "web").to_string())
-        .json();
+    let replaced = scene.kubectl("replace -o json -f -").stdin(scene.of_app("Deployment", "web").to_string()).json();
     assert_eq!(replaced["spec"]["template"].owner(), "a/app");
     scene.settle();
     assert_eq!(

@@ -23,16 +23,13 @@ fn wait_observed(scene: &Scene, kind: &str, name: &str) -> Value {
 fn re_apply_replace_scale_and_undo_make_no_further_replica_set() {
     let scene = Scene::start("kubectl", "");
     scene.own_app("a");
-    let manifest =
-        scene.of_app("Deployment", "web").with("/spec/strategy/type", "Recreate").to_string();
+    let manifest = scene.of_app("Deployment", "web").with("/spec/strategy/type", "Recreate").to_string();
     scene.kubectl("apply -f -").stdin(&manifest).run();
     let pods = (scene.wait_count("Pod", 1), scene.uids("Pod")).1;
     scene.set_owner("app", "b");
     scene.wait_all(&["Deployment", "ReplicaSet", "Pod"], "b/app");
 
-    for command in
-        ["apply -f -", "replace -f -", "apply --server-side -f -", "scale --replicas=1 -f -"]
-    {
+    for command in ["apply -f -", "replace -f -", "apply --server-side -f -", "scale --replicas=1 -f -"] {
         scene.kubectl(command).stdin(&manifest).run();
         let deployment = wait_observed(&scene, "Deployment", "web");
         assert_eq!(
@@ -40,16 +37,9 @@ fn re_apply_replace_scale_and_undo_make_no_further_replica_set() {
             ("b/app".into(), "a/app".into()),
             "{command}"
         );
-        assert_eq!(
-            (scene.list("ReplicaSet").len(), scene.uids("Pod")),
-            (1, pods.clone()),
-            "{command}"
-        );
+        assert_eq!((scene.list("ReplicaSet").len(), scene.uids("Pod")), (1, pods.clone()), "{command}");
     }
-    let replica_set = &scene.list("ReplicaSet")[0]
-        .clone()
-        .with("/apiVersion", "apps/v1")
-        .with("/kind", "ReplicaSet");
+    let replica_set = &scene.list("ReplicaSet")[0].clone().with("/apiVersion", "apps/v1").with("/kind", "ReplicaSet");
     let outdated = object("Pod", "new")
         .labelled("app", "web")
         .labelled(GROUP, "a")
@@ -104,8 +94,7 @@ fn helm_upgrade_and_rollback_keep_the_pods_with_either_helm() {
     let scene = Scene::start("rollback", "");
     for (release, pods) in [("four", 3), ("three", 6)] {
         let helm = |args: &str| {
-            if release == "four" { scene.lab.helm(args) } else { scene.lab.helm3(args) }
-                .args("-n rollback")
+            if release == "four" { scene.lab.helm(args) } else { scene.lab.helm3(args) }.args("-n rollback")
         };
         helm(&format!("install --set global.greenhouse.ownedBy=a {release}")).arg(shop()).run();
         scene.wait_count("Pod", pods);
@@ -117,58 +106,36 @@ fn helm_upgrade_and_rollback_keep_the_pods_with_either_helm() {
         scene.wait_owner("Pod", &pod, &format!("a/{release}"));
         wait_observed(&scene, "Deployment", &format!("{release}-web"));
         wait_observed(&scene, "StatefulSet", &format!("{release}-database"));
-        assert_eq!(
-            ["Pod", "ReplicaSet", "ControllerRevision"].map(|kind| scene.uids(kind)),
-            before
-        );
+        assert_eq!(["Pod", "ReplicaSet", "ControllerRevision"].map(|kind| scene.uids(kind)), before);
     }
     scene.assert_nothing_was_refused();
 }
 
 #[test]
 fn a_job_keeps_the_labels_that_the_api_server_gives_it_and_can_be_updated() {
-    let scene =
-        Scene::start("jobs", "rules: [{namespace: jobs, kind: Job|CronJob, supportGroup: a}]");
+    let scene = Scene::start("jobs", "rules: [{namespace: jobs, kind: Job|CronJob, supportGroup: a}]");
     let bare = object("Job", "bare");
-    for job in
-        [bare.clone(), object("Job", "templated").with("/spec/template/metadata/labels/app", "x")]
-    {
+    for job in [bare.clone(), object("Job", "templated").with("/spec/template/metadata/labels/app", "x")] {
         let name = job.name();
         let created = scene.create(&job);
         assert_eq!(created.attribution(), "a/ from static-config");
-        assert_eq!(
-            created["metadata"]["labels"],
-            created["spec"]["template"]["metadata"]["labels"]
-        );
+        assert_eq!(created["metadata"]["labels"], created["spec"]["template"]["metadata"]["labels"]);
         assert_eq!(created.label("batch.kubernetes.io/job-name"), name);
         assert_eq!(created.label("batch.kubernetes.io/controller-uid"), created["metadata"]["uid"]);
     }
     scene.create(&object("CronJob", "cron"));
     let from_cron_job = scene.kubectl("create job manual --from=cronjob/cron -o json").json();
-    assert_eq!(
-        (from_cron_job.label(GROUP), from_cron_job.label("batch.kubernetes.io/job-name")),
-        ("a", "manual")
-    );
+    assert_eq!((from_cron_job.label(GROUP), from_cron_job.label("batch.kubernetes.io/job-name")), ("a", "manual"));
 
-    scene.reconfigure(
-        "podTemplates: false, rules: [{namespace: jobs, kind: Job|CronJob, supportGroup: b}]",
-    );
+    scene.reconfigure("podTemplates: false, rules: [{namespace: jobs, kind: Job|CronJob, supportGroup: b}]");
     scene.wait_all(&["Job", "Pod"], "b/");
-    let mut dropped = scene
-        .get("Job", "bare")
-        .with("/spec/parallelism", 2)
-        .with("/metadata/resourceVersion", Value::Null);
+    let mut dropped =
+        scene.get("Job", "bare").with("/spec/parallelism", 2).with("/metadata/resourceVersion", Value::Null);
     dropped["spec"]["template"]["metadata"]["labels"].as_object_mut().unwrap().remove(GROUP);
-    assert_eq!(
-        scene.lab.replace(&scene.path("Job", "bare"), &dropped)["spec"]["template"].owner(),
-        "a/"
-    );
+    assert_eq!(scene.lab.replace(&scene.path("Job", "bare"), &dropped)["spec"]["template"].owner(), "a/");
 
     let late = scene.create(&object("Job", "late"));
-    assert_eq!(
-        (late.label("batch.kubernetes.io/job-name"), late["spec"]["template"].label(GROUP)),
-        ("late", "")
-    );
+    assert_eq!((late.label("batch.kubernetes.io/job-name"), late["spec"]["template"].label(GROUP)), ("late", ""));
     scene.wait_owner("Job", "late", "b/");
     scene.assert_nothing_was_refused();
 }
@@ -182,21 +149,12 @@ fn only_the_pod_template_of_a_workload_without_a_controller_is_written() {
         assert_eq!(admitted["spec"]["template"].owner(), "a/app");
         assert_eq!(admitted["spec"]["selector"], sent["spec"]["selector"]);
     }
-    assert_eq!(
-        scene.admit(&scene.of_app("CronJob", "c"))["spec"]["jobTemplate"]["spec"]["template"]
-            .owner(),
-        "a/app"
-    );
+    assert_eq!(scene.admit(&scene.of_app("CronJob", "c"))["spec"]["jobTemplate"]["spec"]["template"].owner(), "a/app");
 
     let widget = scene.create(&scene.of_app("Widget", "operator"));
-    for workload in
-        [object("Deployment", "w").owned_by(&widget, true), scene.of_app("ReplicaSet", "w")]
-    {
+    for workload in [object("Deployment", "w").owned_by(&widget, true), scene.of_app("ReplicaSet", "w")] {
         let admitted = scene.admit(&workload);
-        assert_eq!(
-            (admitted.owner(), admitted["spec"]["template"].owner()),
-            ("a/app".into(), "/".into())
-        );
+        assert_eq!((admitted.owner(), admitted["spec"]["template"].owner()), ("a/app".into(), "/".into()));
     }
 
     let mut by_hand = scene.of_app("Deployment", "by-hand");
@@ -214,15 +172,13 @@ fn a_label_that_a_selector_rules_out_is_not_written() {
     let scene = Scene::start("selectors", "");
     scene.own_app("a");
     let not_in = json!([{"key": GROUP, "operator": "NotIn", "values": ["a"]}]);
-    let created = scene.create(
-        &scene.of_app("Deployment", "web").with("/spec/selector/matchExpressions", not_in.clone()),
-    );
+    let created =
+        scene.create(&scene.of_app("Deployment", "web").with("/spec/selector/matchExpressions", not_in.clone()));
     assert_eq!(created["spec"]["template"].owner(), "/");
     let pod = scene.wait_count("Pod", 1).remove(0);
     scene.wait_log("a selector would no longer match");
 
-    let widget = scene
-        .create(&scene.of_app("Widget", "custom").with("/spec/selector/matchExpressions", not_in));
+    let widget = scene.create(&scene.of_app("Widget", "custom").with("/spec/selector/matchExpressions", not_in));
     assert_eq!(scene.admit(&object("Pod", "custom").owned_by(&widget, true)).owner(), "/");
 
     scene.settle();
@@ -232,10 +188,7 @@ fn a_label_that_a_selector_rules_out_is_not_written() {
     scene.set_owner("app", "a");
     scene.wait_owner("ConfigMap", "owner-of-app", "a/app");
     scene.settle();
-    assert_eq!(
-        (scene.list("Pod").len(), scene.get("Pod", pod.name()).owner()),
-        (1, "b/app".into())
-    );
+    assert_eq!((scene.list("Pod").len(), scene.get("Pod", pod.name()).owner()), (1, "b/app".into()));
     scene.assert_nothing_was_refused();
 }
 
@@ -248,10 +201,7 @@ fn an_update_gains_labels_only_where_there_is_no_reconciler() {
     }
     scene.serve(|server| server);
     let updated = scene.label("Deployment", "web", "touched", Some("yes"));
-    assert_eq!(
-        (updated.owner(), updated["spec"]["template"].owner()),
-        ("a/app".into(), "/".into())
-    );
+    assert_eq!((updated.owner(), updated["spec"]["template"].owner()), ("a/app".into(), "/".into()));
 
     scene.reconfigure("reconcile: true");
     scene.wait_log("reloaded the configuration");
@@ -270,11 +220,9 @@ fn an_injected_label_is_carried_forward_after_its_key_has_left_the_configuration
     assert_eq!(scene.create(&manifest)["spec"]["template"].label("cost"), "7");
     scene.reconfigure("rules: [{namespace: forgotten, kind: Deployment, supportGroup: b}]");
     scene.wait_owner("Deployment", "web", "b/");
-    let replace =
-        |manifest: &Value| scene.kubectl("replace -o json -f -").stdin(manifest.to_string()).json();
+    let replace = |manifest: &Value| scene.kubectl("replace -o json -f -").stdin(manifest.to_string()).json();
     let replaced = replace(&manifest);
     assert_eq!((replaced.label("cost"), replaced["spec"]["template"].label("cost")), ("7", "7"));
-    let own =
-        replace(&manifest.labelled("cost", "8").with("/spec/template/metadata/labels/cost", "9"));
+    let own = replace(&manifest.labelled("cost", "8").with("/spec/template/metadata/labels/cost", "9"));
     assert_eq!((own.label("cost"), own["spec"]["template"].label("cost")), ("8", "9"));
 }

@@ -9,9 +9,7 @@ use std::{
     },
 };
 
-use earmark_lab::{
-    Audit, Call, Earmark, EarmarkBuilder, Lab, Run, User, wait_eq, wait_for, wait_until,
-};
+use earmark_lab::{Audit, Call, Earmark, EarmarkBuilder, Lab, Run, User, wait_eq, wait_for, wait_until};
 use serde_json::{Value, json};
 
 use crate::objects::{self, GROUP, Object, object, owner_config_map};
@@ -41,18 +39,10 @@ static SHARED: LazyLock<Lab> = LazyLock::new(|| {
 pub fn define(lab: &Lab, definition: &Value) {
     lab.create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", definition);
     let spec = &definition["spec"];
-    let group = format!(
-        "/apis/{}/{}",
-        spec["group"].as_str().unwrap(),
-        spec["versions"][0]["name"].as_str().unwrap()
-    );
+    let group = format!("/apis/{}/{}", spec["group"].as_str().unwrap(), spec["versions"][0]["name"].as_str().unwrap());
     wait_until("the kind is served", || {
         lab.find(&group).is_some_and(|served| {
-            served["resources"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .any(|resource| resource["kind"] == spec["names"]["kind"])
+            served["resources"].as_array().unwrap().iter().any(|resource| resource["kind"] == spec["names"]["kind"])
         })
     });
 }
@@ -81,25 +71,12 @@ impl Scene {
 
     pub fn in_lab(lab: &Lab, namespace: &'static str, owners: &str) -> Self {
         lab.namespace(namespace);
-        let (user, config) =
-            (lab.superuser(&format!("earmark-{namespace}")), config(namespace, owners));
-        Self {
-            lab: lab.clone(),
-            namespace,
-            user,
-            config,
-            server: OnceLock::new(),
-            audit: lab.audit(),
-        }
+        let (user, config) = (lab.superuser(&format!("earmark-{namespace}")), config(namespace, owners));
+        Self { lab: lab.clone(), namespace, user, config, server: OnceLock::new(), audit: lab.audit() }
     }
 
     pub fn serve(&self, choose: impl FnOnce(EarmarkBuilder) -> EarmarkBuilder) -> &Earmark {
-        let server = self
-            .lab
-            .earmark(BINARY)
-            .user(&self.user)
-            .config(&self.config)
-            .namespaces(&[self.namespace]);
+        let server = self.lab.earmark(BINARY).user(&self.user).config(&self.config).namespaces(&[self.namespace]);
         self.server.get_or_init(|| choose(server).start())
     }
 
@@ -141,8 +118,7 @@ impl Scene {
 
     /// Returns the reply, which shows what admission did and the reconciler has not.
     pub fn create(&self, object: &Value) -> Value {
-        self.lab
-            .create(&objects::collection(object["kind"].as_str().unwrap(), self.namespace), object)
+        self.lab.create(&objects::collection(object["kind"].as_str().unwrap(), self.namespace), object)
     }
 
     /// What admission would do, in a dry run.
@@ -157,10 +133,7 @@ impl Scene {
 
     pub fn list(&self, kind: &str) -> Vec<Value> {
         let mut items = self.lab.list(&objects::collection(kind, self.namespace));
-        items.retain(|item| {
-            !matches!(item.name(), "default" | "kube-root-ca.crt")
-                && !item.name().contains("marker")
-        });
+        items.retain(|item| !matches!(item.name(), "default" | "kube-root-ca.crt") && !item.name().contains("marker"));
         items
     }
 
@@ -169,10 +142,8 @@ impl Scene {
     }
 
     pub fn set_owner(&self, release: &str, group: &str) {
-        self.lab.patch(
-            &self.path("ConfigMap", &format!("owner-of-{release}")),
-            &json!({"data": {"support-group": group}}),
-        );
+        self.lab
+            .patch(&self.path("ConfigMap", &format!("owner-of-{release}")), &json!({"data": {"support-group": group}}));
     }
 
     /// An object of the release `app`, whose owner ConfigMap [`Self::own_app`] makes.
@@ -198,11 +169,9 @@ impl Scene {
     /// Waits until there are objects of each kind, and all have this owner.
     pub fn wait_all(&self, kinds: &[&str], owner: &str) {
         for kind in kinds {
-            wait_eq(
-                &format!("the owners of each {kind}"),
-                BTreeSet::from([owner.to_owned()]),
-                || self.list(kind).iter().map(Object::owner).collect::<BTreeSet<_>>(),
-            );
+            wait_eq(&format!("the owners of each {kind}"), BTreeSet::from([owner.to_owned()]), || {
+                self.list(kind).iter().map(Object::owner).collect::<BTreeSet<_>>()
+            });
         }
     }
 
@@ -225,9 +194,7 @@ impl Scene {
                 &self.path("ServiceAccount", &name),
                 &json!({"metadata": {"annotations": {"earmark.dev/ignore": null}}}),
             );
-            wait_eq("the marker's group", "marker", || {
-                self.get("ServiceAccount", &name).label(GROUP).to_owned()
-            });
+            wait_eq("the marker's group", "marker", || self.get("ServiceAccount", &name).label(GROUP).to_owned());
         }
     }
 
@@ -248,13 +215,8 @@ impl Scene {
     /// Checks that `explain` names the source that admission gave `admitted`.
     pub fn assert_explained(&self, admitted: &Value, attribution: &str) {
         assert_eq!(admitted.attribution(), attribution, "at admission of {}", admitted.name());
-        let explained = self
-            .earmark(&format!(
-                "explain {}/{} -o json",
-                admitted["kind"].as_str().unwrap(),
-                admitted.name()
-            ))
-            .json();
+        let explained =
+            self.earmark(&format!("explain {}/{} -o json", admitted["kind"].as_str().unwrap(), admitted.name())).json();
         let field = |name: &str| explained[name].as_str().unwrap_or_default().to_owned();
         assert_eq!(
             format!("{}/{} from {}", field("group"), field("service"), field("source")),
@@ -270,7 +232,5 @@ pub fn shop() -> impl AsRef<std::ffi::OsStr> {
 }
 
 fn config(namespace: &str, owners: &str) -> String {
-    format!(
-        "{{writesPerSecond: 500, nodes: {{enabled: false}}, owners: {{namespaces: [{namespace}], {owners}}}}}"
-    )
+    format!("{{writesPerSecond: 500, nodes: {{enabled: false}}, owners: {{namespaces: [{namespace}], {owners}}}}}")
 }

@@ -11,23 +11,14 @@ use crate::{
 #[test]
 fn the_warm_path_makes_no_call_and_misses_are_shared() {
     let lab = Lab::builder().without_controller_manager().start();
-    let scene = Scene::in_lab(
-        &lab,
-        "warm",
-        "reconcile: false, rules: [{helmReleaseName: ruled, supportGroup: by-rule}]",
-    );
+    let scene =
+        Scene::in_lab(&lab, "warm", "reconcile: false, rules: [{helmReleaseName: ruled, supportGroup: by-rule}]");
     scene.label("Namespace", "warm", GROUP, Some("by-namespace"));
-    scene.create(
-        &release_secret("valued", 1, &gzip(&release_json("by-values")))
-            .labelled("status", "pending-install"),
-    );
+    scene.create(&release_secret("valued", 1, &gzip(&release_json("by-values"))).labelled("status", "pending-install"));
     scene.own_app("by-map");
     let pod_of = |release: &str| {
         let deployment = scene.create(&object("Deployment", release).of_release("warm", release));
-        object("Pod", "pod").owned_by(
-            &scene.create(&object("ReplicaSet", release).owned_by(&deployment, true)),
-            true,
-        )
+        object("Pod", "pod").owned_by(&scene.create(&object("ReplicaSet", release).owned_by(&deployment, true)), true)
     };
     let objects = [
         pod_of("valued"),
@@ -48,13 +39,8 @@ fn the_warm_path_makes_no_call_and_misses_are_shared() {
     for _ in 0..20 {
         assert_eq!(groups(), expected);
     }
-    let calls = || {
-        audit
-            .reads(scene.user.name())
-            .into_iter()
-            .filter(|call| !call.resource.is_empty())
-            .collect::<Vec<_>>()
-    };
+    let calls =
+        || audit.reads(scene.user.name()).into_iter().filter(|call| !call.resource.is_empty()).collect::<Vec<_>>();
     assert!(calls().is_empty() && audit.writes(scene.user.name()).is_empty(), "{:#?}", calls());
     assert_eq!(
         since_start
@@ -68,13 +54,10 @@ fn the_warm_path_makes_no_call_and_misses_are_shared() {
     let kind = json!({"group": "", "version": "v1", "kind": "Service"});
     let request = json!({"uid": "1", "kind": kind, "namespace": "warm", "operation": "CREATE", "object": object("Service", "s").of_release("warm", "missing")});
     let review =
-        json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request})
-            .to_string();
+        json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request}).to_string();
     std::thread::scope(|threads| {
         for _ in 0..16 {
-            threads.spawn(|| {
-                assert_eq!(scene.server().post("/mutate-generic", review.as_bytes()).status, 200)
-            });
+            threads.spawn(|| assert_eq!(scene.server().post("/mutate-generic", review.as_bytes()).status, 200));
         }
     });
     let lists = calls().into_iter().filter(|call| call.resource == "secrets").count();

@@ -82,11 +82,8 @@ fn kubectl_reads_the_labelled_yaml_as_it_read_the_original() {
         "'\"\\",
     ];
     let quoted = json!({"values": strings.as_slice(), "long": "word ".repeat(100), "keys": strings.iter().map(|key| (*key, 1)).collect::<serde_json::Value>()});
-    let quoted = quoted
-        .to_string()
-        .replace('\u{85}', r"\u0085")
-        .replace('\u{2028}', r"\u2028")
-        .replace('\u{feff}', r"\ufeff");
+    let quoted =
+        quoted.to_string().replace('\u{85}', r"\u0085").replace('\u{2028}', r"\u2028").replace('\u{feff}', r"\ufeff");
     let manifest = format!(
         "# Source: a.yaml
 apiVersion: example.com/v1
@@ -106,16 +103,13 @@ spec:
   quoted: {quoted}
 "
     );
-    let read = |yaml: &str| {
-        Run::new(Tool::KUBECTL.path()).args("label --local -o json -f - x=y").stdin(yaml).json()
-    };
+    let read = |yaml: &str| Run::new(Tool::KUBECTL.path()).args("label --local -o json -f - x=y").stdin(yaml).json();
     let printed = plan("-o yaml -f examples/manifests/search.yaml -").stdin(&manifest).run();
     assert!(
         printed.starts_with(&format!("---\n{}", SEARCH.split("---").next().unwrap())),
         "what gets no label stays as it was written"
     );
-    let (before, after) =
-        (read(&manifest), read(&printed[printed.find("# Source: a.yaml").unwrap()..]));
+    let (before, after) = (read(&manifest), read(&printed[printed.find("# Source: a.yaml").unwrap()..]));
     assert_eq!(after["metadata"]["labels"]["ccloud/support-group"], "discovery");
     for (key, value) in before["spec"].as_object().unwrap() {
         assert_eq!(&after["spec"][key], value, "{key}");
@@ -161,10 +155,7 @@ fn bad_input_is_refused_with_its_place() {
 fn a_folder_is_read_with_those_below_it_and_may_hold_other_files() {
     let files = Scratch::create();
     files.write("deep/er/search.YML", SEARCH);
-    files.write(
-        "kustomization.yaml",
-        "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n",
-    );
+    files.write("kustomization.yaml", "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\n");
     files.write("README.md", "not: [yaml");
     files.write(".git/broken.yaml", "not: [yaml");
     let output = plan("-f").arg(files.path()).output();

@@ -24,34 +24,23 @@ fn groups(list: &Value) -> Vec<&str> {
 fn the_readme_shows_what_the_examples_give() {
     let printed = plan("-f examples/manifests").run();
     assert!(
-        printed.contains("Deployment billing/invoices")
-            && printed.contains("Pod billing/debug has no owner"),
+        printed.contains("Deployment billing/invoices") && printed.contains("Pod billing/debug has no owner"),
         "{printed}"
     );
-    assert!(
-        include_str!("../../../../README.md").contains(&printed),
-        "the README should have:\n{printed}"
-    );
+    assert!(include_str!("../../../../README.md").contains(&printed), "the README should have:\n{printed}");
 }
 
 #[test]
 fn check_fails_on_a_workload_without_an_owner_or_with_an_invalid_group() {
     let unowned = plan("--check -f examples/manifests").output();
     assert_eq!((unowned.code, unowned.stderr.lines().count()), (Some(1), 1));
-    assert!(
-        unowned.stderr.starts_with("error: Pod billing/debug has no owner: label it"),
-        "{}",
-        unowned.stderr
-    );
+    assert!(unowned.stderr.starts_with("error: Pod billing/debug has no owner: label it"), "{}", unowned.stderr);
     plan("--check -f examples/manifests/search.yaml").run();
 
     let files = Scratch::create();
     let config = files.write("config.yaml", "owners: {groups: [payments]}");
     let invalid = plan("--check -f examples/manifests/search.yaml --config").arg(config).fails();
-    assert!(
-        invalid.contains("CronJob search/reindex: the group \"discovery\" is not in owners.groups"),
-        "{invalid}"
-    );
+    assert!(invalid.contains("CronJob search/reindex: the group \"discovery\" is not in owners.groups"), "{invalid}");
 }
 
 #[test]
@@ -73,16 +62,11 @@ fn a_rendered_chart_is_owned_through_its_values_or_its_owner_config_map() {
         .stdin(&chart)
         .json();
     assert_eq!(groups(&valued), ["1234"; 6]);
-    assert!(
-        !valued.to_string().contains("meta.helm.sh")
-            && !valued.to_string().contains("earmark.dev/applied")
-    );
+    assert!(!valued.to_string().contains("meta.helm.sh") && !valued.to_string().contains("earmark.dev/applied"));
 
     let owner = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "owner-of-shop", "namespace": "shop"}, "data": {"support-group": "a"}});
     let owned = |namespace: &str| {
-        plan(&format!("--release shop -n {namespace} -o json -f -"))
-            .stdin(format!("{chart}---\n{owner}"))
-            .json()
+        plan(&format!("--release shop -n {namespace} -o json -f -")).stdin(format!("{chart}---\n{owner}")).json()
     };
     assert_eq!(groups(&owned("shop")), ["a"; 7]);
     assert_eq!(groups(&owned("elsewhere"))[..6], [""; 6]);
@@ -97,19 +81,15 @@ fn planning_the_result_again_changes_nothing() {
 
 #[test]
 fn stored_objects_are_planned_as_the_reconciler_would() {
-    let ledger = json!({"v": 1, "wrote": {"labels": {GROUP: {"rank": 8, "source": "namespace", "value": "old"}}}}).to_string();
+    let ledger =
+        json!({"v": 1, "wrote": {"labels": {GROUP: {"rank": 8, "source": "namespace", "value": "old"}}}}).to_string();
     let metadata = json!({"name": "web", "namespace": "a", "uid": "1", "resourceVersion": "1", "labels": {GROUP: "old"}, "annotations": {"earmark.dev/applied": ledger}});
     let items = json!([
         {"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "a", "labels": {GROUP: "new"}}},
         {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": {"template": {}}},
     ]);
-    let printed = plan("-f -")
-        .stdin(json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string())
-        .run();
-    assert!(
-        printed.contains("ccloud/support-group=new (was old)") && !printed.contains("pod template"),
-        "{printed}"
-    );
+    let printed = plan("-f -").stdin(json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string()).run();
+    assert!(printed.contains("ccloud/support-group=new (was old)") && !printed.contains("pod template"), "{printed}");
 }
 
 #[test]

@@ -14,8 +14,7 @@ fn with_contexts(args: &str, closed: &Port) -> Run {
     down["name"] = "down".into();
     down["cluster"]["server"] = format!("https://{closed}").into();
     config["clusters"].as_array_mut().unwrap().push(down);
-    let context =
-        |(name, cluster)| json!({"name": name, "context": {"cluster": cluster, "user": "lab"}});
+    let context = |(name, cluster)| json!({"name": name, "context": {"cluster": cluster, "user": "lab"}});
     config["contexts"] = json!([("east", "lab"), ("west", "lab"), ("down", "down")].map(context));
     let file = LAB.file(&format!("kubeconfig-{}", closed.address().port()), config.to_string());
     report("-n shop --kubeconfig").arg(file).args(args)
@@ -27,18 +26,12 @@ fn a_cluster_that_cannot_be_reached_is_named_and_the_others_are_reported() {
     let contexts = "--context down --context east --context typo --context west --context east";
     let output = with_contexts(contexts, &closed).args("-o json").output();
     assert_eq!(output.code, Some(1));
-    assert!(
-        output.stderr.contains("error: cluster down: the API server cannot be reached"),
-        "{output:?}"
-    );
+    assert!(output.stderr.contains("error: cluster down: the API server cannot be reached"), "{output:?}");
 
     let both: Value = serde_json::from_str(&output.stdout).unwrap();
     let one = report("-n shop -o json").json()["total"].as_u64().unwrap();
     assert_eq!(both["total"], 2 * one);
-    assert_eq!(
-        rows(&both["clusters"], "name total"),
-        [format!("east {one}"), format!("west {one}")]
-    );
+    assert_eq!(rows(&both["clusters"], "name total"), [format!("east {one}"), format!("west {one}")]);
     assert_eq!(rows(&both["orphanedObjects"], "cluster")[..2], ["east", "west"]);
     assert_eq!(rows(&both["failures"], "cluster"), ["down", "typo"]);
 

@@ -17,16 +17,13 @@ fn row<'a>(list: &str, name: &str) -> &'a Value {
 fn objects_in_scope() -> Vec<Value> {
     let never = ["events", "endpoints", "endpointslices", "leases", "nodes"];
     let resources = LAB.kubectl("api-resources --verbs list,patch -o name").run();
-    let resources: Vec<_> = resources
-        .lines()
-        .filter(|name| !never.contains(&name.split('.').next().unwrap()))
-        .collect();
+    let resources: Vec<_> =
+        resources.lines().filter(|name| !never.contains(&name.split('.').next().unwrap())).collect();
     let list = LAB.kubectl("get --all-namespaces -o json").arg(resources.join(",")).json();
     let mut objects = list["items"].as_array().unwrap().clone();
     objects.retain(|object| {
         let place = if object["kind"] == "Namespace" { "name" } else { "namespace" };
-        !EXCLUDED.iter().any(|name| object["metadata"][place] == *name)
-            && object["metadata"]["name"] != "ignored"
+        !EXCLUDED.iter().any(|name| object["metadata"][place] == *name) && object["metadata"]["name"] != "ignored"
     });
     objects
 }
@@ -61,10 +58,7 @@ fn objects_are_counted_as_kubectl_lists_them() {
         counts.into_iter().map(|(group, (_, owned))| (group, owned)).collect()
     };
     assert_eq!(owned(count(&group)), owned(reported("groups")));
-    assert_eq!(
-        (&WHOLE["failures"], &WHOLE["unknownGroups"]),
-        (&json!([]), &json!(["alumni", "serach"]))
-    );
+    assert_eq!((&WHOLE["failures"], &WHOLE["unknownGroups"]), (&json!([]), &json!(["alumni", "serach"])));
 }
 
 #[test]
@@ -81,10 +75,7 @@ fn requests_are_those_that_a_quota_counts() {
         assert_eq!(row["memoryBytes"]["total"], number(&used["requests.memory"], 1), "{used}");
         assert_eq!(row["storageBytes"]["total"], number(&used["requests.storage"], 1), "{used}");
     }
-    assert_eq!(
-        WHOLE["cpuMillis"],
-        json!({"total": 6800, "owned": 1500, "pending": 700, "unowned": 4600})
-    );
+    assert_eq!(WHOLE["cpuMillis"], json!({"total": 6800, "owned": 1500, "pending": 700, "unowned": 4600}));
 }
 
 #[test]
@@ -136,8 +127,7 @@ fn the_csv_adds_up_to_the_totals() {
 fn the_table_has_the_figures_of_the_namespaces_asked_for_and_writes_nothing() {
     let (user, audit) = (LAB.superuser("reader"), LAB.audit());
     let table = report("-n wild,shop --kubeconfig").arg(user.kubeconfig()).run();
-    let lines: Vec<_> =
-        table.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+    let lines: Vec<_> = table.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
     for line in [
         "Pod 8 3 1 4 37.5% 6.8 5.5Gi -",
         "Not in owners.groups: alumni, serach",
@@ -155,10 +145,7 @@ fn min_coverage_sets_the_exit_status_and_the_report_is_still_printed() {
     let coverage = report("-n shop -o json").json()["coverage"].as_f64().unwrap();
     report(&format!("-n shop --min-coverage {coverage}")).run();
     let short = report(&format!("-n shop --min-coverage {}", coverage + 0.01)).output();
-    assert!(
-        short.stdout.contains("payments") && short.stderr.contains("--min-coverage"),
-        "{short:?}"
-    );
+    assert!(short.stdout.contains("payments") && short.stderr.contains("--min-coverage"), "{short:?}");
     assert_eq!(short.code, Some(1));
     assert!(report("-n misspelt --min-coverage 0").fails().contains("no object was found"));
     assert_eq!(report("--min-coverage 101").output().code, Some(2));

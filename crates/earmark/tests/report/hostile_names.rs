@@ -2,8 +2,7 @@
 
 use crate::scene::{HOSTILE_NAMES, report, rows};
 
-const ESCAPED: [&str; 2] =
-    [r"\u{1b}]0;title\u{7}\u{1b}[2J\u{202e}gpj", r"two\tcells\r\n@lines &amp;"];
+const ESCAPED: [&str; 2] = [r"\u{1b}]0;title\u{7}\u{1b}[2J\u{202e}gpj", r"two\tcells\r\n@lines &amp;"];
 
 fn printed(format: &str) -> String {
     report("-n hostile -o").arg(format).run()
@@ -22,10 +21,7 @@ fn a_spreadsheet_gets_no_formula() {
     let records = csv::Reader::from_reader(csv.as_bytes()).into_records().map(Result::unwrap);
     let roles = records.filter(|record| record[2].starts_with("Role."));
     let names: Vec<_> = roles.map(|record| record[3].to_owned()).collect();
-    assert_eq!(
-        names,
-        [ESCAPED[0], HOSTILE_NAMES[0], &format!("'{}", HOSTILE_NAMES[1]), ESCAPED[1]]
-    );
+    assert_eq!(names, [ESCAPED[0], HOSTILE_NAMES[0], &format!("'{}", HOSTILE_NAMES[1]), ESCAPED[1]]);
 }
 
 #[test]

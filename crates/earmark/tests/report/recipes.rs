@@ -40,9 +40,7 @@ fn the_ci_check_fails_without_an_owner_and_with_an_unknown_one() {
     };
     let owned = check(&owned_by("payments"));
     assert_eq!(owned.code, Some(0), "{owned:?}");
-    for (values, reason) in
-        [("{}", "has no owner"), (&owned_by("paymnets"), "not in owners.groups")]
-    {
+    for (values, reason) in [("{}", "has no owner"), (&owned_by("paymnets"), "not in owners.groups")] {
         let output = check(values);
         assert!(output.code == Some(1) && output.stderr.contains(reason), "{output:?}");
     }
@@ -50,16 +48,13 @@ fn the_ci_check_fails_without_an_owner_and_with_an_unknown_one() {
 
 #[test]
 fn both_helms_install_labelled_objects_through_the_post_renderer() {
-    for (helm, heading, release) in
-        [(Tool::HELM_3, "Helm 3", "three"), (Tool::HELM_4, "Helm 4", "four")]
-    {
+    for (helm, heading, release) in [(Tool::HELM_3, "Helm 3", "three"), (Tool::HELM_4, "Helm 4", "four")] {
         let (files, shell) = project(helm, &owned_by("payments"));
         files.write("earmark-plugin/plugin.yaml", block("Helm 4", "yaml"));
         let script = block(heading, "sh").replace("store", "recipes").replace("shop", release);
         shell.arg(script).run();
 
-        let pods =
-            format!("get pods -n recipes -l {GROUP}=payments,ccloud/service={release} -o json");
+        let pods = format!("get pods -n recipes -l {GROUP}=payments,ccloud/service={release} -o json");
         earmark_lab::wait_eq("the number of labelled Pods", 3, || {
             rows(&LAB.kubectl(&pods).json()["items"], "kind").len()
         });

@@ -37,10 +37,7 @@ pub static LAB: LazyLock<Lab> = LazyLock::new(|| {
     wait_eq("the Pods of shop", 2, || pods("shop"));
 
     wait_eq("the Pods of wild", 6, || pods("wild"));
-    lab.patch(
-        "/api/v1/namespaces/wild/pods/done/status",
-        &json!({"status": {"phase": "Succeeded"}}),
-    );
+    lab.patch("/api/v1/namespaces/wild/pods/done/status", &json!({"status": {"phase": "Succeeded"}}));
     for (volume, phase) in [("bound", "Bound"), ("released", "Released")] {
         let path = format!("/api/v1/persistentvolumes/{volume}");
         wait_eq("a volume's phase", phase, || lab.get(&path)["status"]["phase"].clone());
@@ -49,12 +46,9 @@ pub static LAB: LazyLock<Lab> = LazyLock::new(|| {
     // A quota comes last, as it would refuse the Pods that request nothing.
     for namespace in ["shop", "wild"] {
         let quotas = format!("/api/v1/namespaces/{namespace}/resourcequotas");
-        let hard =
-            json!({"requests.cpu": "1k", "requests.memory": "1Pi", "requests.storage": "1Pi"});
+        let hard = json!({"requests.cpu": "1k", "requests.memory": "1Pi", "requests.storage": "1Pi"});
         lab.create(&quotas, &json!({"metadata": {"name": "all"}, "spec": {"hard": hard}}));
-        wait_until("the quota is calculated", || {
-            quota(&lab, namespace)["requests.cpu"].is_string()
-        });
+        wait_until("the quota is calculated", || quota(&lab, namespace)["requests.cpu"].is_string());
     }
     lab
 });
@@ -69,9 +63,7 @@ pub fn quota(lab: &Lab, namespace: &str) -> Value {
 }
 
 pub fn report(args: &str) -> Run {
-    LAB.earmark_command(BINARY, "report")
-        .args(args)
-        .env("EARMARK_CONFIG", LAB.file("report.yaml", config()))
+    LAB.earmark_command(BINARY, "report").args(args).env("EARMARK_CONFIG", LAB.file("report.yaml", config()))
 }
 
 /// The named fields of each element, as text between spaces.

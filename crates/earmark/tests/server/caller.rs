@@ -25,31 +25,25 @@ impl Answer {
 
 /// The review of a new ConfigMap with `padding` bytes of data.
 pub fn review(namespace: &str, padding: usize) -> String {
-    let object =
-        json!({"metadata": {"name": "a", "namespace": namespace}, "data": {"a": "PADDING"}});
+    let object = json!({"metadata": {"name": "a", "namespace": namespace}, "data": {"a": "PADDING"}});
     review_of(namespace, &object).replace("PADDING", &"x".repeat(padding))
 }
 
 pub fn review_of(namespace: &str, object: &Value) -> String {
     let kind = json!({"group": "", "version": "v1", "kind": "ConfigMap"});
-    let request = json!({"uid": "u", "kind": kind, "namespace": namespace, "name": "a", "operation": "CREATE", "object": object});
-    json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request})
-        .to_string()
+    let request =
+        json!({"uid": "u", "kind": kind, "namespace": namespace, "name": "a", "operation": "CREATE", "object": object});
+    json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request}).to_string()
 }
 
 impl Caller {
     /// Completes a handshake, trusting only the authorities in `bundle`.
     pub fn connect(address: SocketAddr, bundle: &str) -> io::Result<Self> {
         let mut roots = RootCertStore::empty();
-        roots
-            .add_parsable_certificates(CertificateDer::pem_slice_iter(bundle.as_bytes()).flatten());
-        let builder =
-            ClientConfig::builder_with_provider(Arc::new(earmark_webhook::crypto_provider()));
-        let config = builder
-            .with_safe_default_protocol_versions()
-            .unwrap()
-            .with_root_certificates(roots)
-            .with_no_client_auth();
+        roots.add_parsable_certificates(CertificateDer::pem_slice_iter(bundle.as_bytes()).flatten());
+        let builder = ClientConfig::builder_with_provider(Arc::new(earmark_webhook::crypto_provider()));
+        let config =
+            builder.with_safe_default_protocol_versions().unwrap().with_root_certificates(roots).with_no_client_auth();
         let mut tls = ClientConnection::new(Arc::new(config), address.ip().into()).unwrap();
         let mut socket = TcpStream::connect(address)?;
         socket.set_nodelay(true)?;
@@ -61,8 +55,7 @@ impl Caller {
     }
 
     pub fn presented(&self, pem: &str) -> bool {
-        self.0.get_ref().conn.peer_certificates().unwrap()[0]
-            == CertificateDer::from_pem_slice(pem.as_bytes()).unwrap()
+        self.0.get_ref().conn.peer_certificates().unwrap()[0] == CertificateDer::from_pem_slice(pem.as_bytes()).unwrap()
     }
 
     pub fn send(&mut self, bytes: impl AsRef<[u8]>) -> io::Result<()> {
@@ -72,9 +65,7 @@ impl Caller {
 
     /// Sends the headers of a review of `length` bytes.
     pub fn announce(&mut self, length: usize) -> io::Result<()> {
-        self.send(format!(
-            "POST /mutate-generic HTTP/1.1\r\nhost: earmark\r\ncontent-length: {length}\r\n\r\n"
-        ))
+        self.send(format!("POST /mutate-generic HTTP/1.1\r\nhost: earmark\r\ncontent-length: {length}\r\n\r\n"))
     }
 
     pub fn post(&mut self, body: impl AsRef<[u8]>) -> io::Result<Answer> {
@@ -106,8 +97,6 @@ impl Caller {
 
     /// Waits for the server to hang up without an answer.
     pub fn is_hung_up_on(&mut self) -> bool {
-        self.answer().is_err_and(|error| {
-            !matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut)
-        })
+        self.answer().is_err_and(|error| !matches!(error.kind(), io::ErrorKind::WouldBlock | io::ErrorKind::TimedOut))
     }
 }

@@ -3,9 +3,7 @@
 use std::fs;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use earmark_lab::{
-    Earmark, User, Webhooks, stays_true, wait_eq, wait_for, wait_until, webhook_configuration,
-};
+use earmark_lab::{Earmark, User, Webhooks, stays_true, wait_eq, wait_for, wait_until, webhook_configuration};
 use earmark_webhook::Authority;
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
@@ -41,13 +39,9 @@ fn files_are_reloaded_under_load_and_a_bad_pair_keeps_the_last_good_one() {
                 earmark.logs().contains("the key does not belong to the certificate")
             });
             write("tls.key", "garbage");
-            wait_until("the bad key is logged", || {
-                earmark.logs().contains("not an unencrypted private key")
-            });
+            wait_until("the bad key is logged", || earmark.logs().contains("not an unencrypted private key"));
             write("tls.key", &next.key);
-            wait_until("the new pair is served", || {
-                connect(earmark.webhook_address()).presented(&next.certificate)
-            });
+            wait_until("the new pair is served", || connect(earmark.webhook_address()).presented(&next.certificate));
         },
     );
 
@@ -55,10 +49,8 @@ fn files_are_reloaded_under_load_and_a_bad_pair_keeps_the_last_good_one() {
     assert!(scraper.presented(&next.certificate));
     let metrics = scraper.get("/metrics").unwrap().body;
     assert!(metrics.contains(r#"reason="CertificateInvalid""#), "{metrics}");
-    let expiry = metrics
-        .lines()
-        .find_map(|line| line.strip_prefix("earmark_certificate_expiry_timestamp_seconds "))
-        .unwrap();
+    let expiry =
+        metrics.lines().find_map(|line| line.strip_prefix("earmark_certificate_expiry_timestamp_seconds ")).unwrap();
     assert!(expiry.parse::<i64>().unwrap() > Timestamp::now().as_second());
 }
 
@@ -120,8 +112,7 @@ fn two_replicas_agree_on_one_authority_and_replace_it_with_no_failed_handshake()
     let replicas = [site.spawn(), site.spawn()];
     let registered = site.register(&replicas[0]);
     replicas.iter().for_each(Earmark::wait_ready);
-    let all_answer =
-        |bundle: &str| replicas.iter().all(|replica| answers(replica, &site.tenant, bundle));
+    let all_answer = |bundle: &str| replicas.iter().all(|replica| answers(replica, &site.tenant, bundle));
     let first = site.stored("ca.crt");
     wait_eq("caBundle", first.clone(), || site.bundle());
     assert!(all_answer(&first));
@@ -156,16 +147,10 @@ fn an_ageing_authority_is_renewed_and_the_secrets_other_keys_are_kept() {
     let site = SelfManaged::new("ageing-authority");
     let old = Authority::generate(Timestamp::now() - SignedDuration::from_hours(300 * 24)).unwrap();
     let data = json!({"ca.crt": old.certificate_pem(), "ca.key": old.key_pem(), "later": "kept"});
-    LAB.create(
-        &site.tenant.path("secrets"),
-        &json!({"metadata": {"name": "authority"}, "stringData": data}),
-    );
+    LAB.create(&site.tenant.path("secrets"), &json!({"metadata": {"name": "authority"}, "stringData": data}));
     let earmark = site.spawn();
     earmark.wait_ready();
-    assert_eq!(
-        [site.stored("previous-ca.crt"), site.stored("later")],
-        [old.certificate_pem(), "kept"]
-    );
+    assert_eq!([site.stored("previous-ca.crt"), site.stored("later")], [old.certificate_pem(), "kept"]);
 
     // Nothing trusts the new authority until there is a configuration to put it in.
     assert!(answers(&earmark, &site.tenant, old.certificate_pem()));
@@ -173,27 +158,23 @@ fn an_ageing_authority_is_renewed_and_the_secrets_other_keys_are_kept() {
         earmark.logs().contains("there is no MutatingWebhookConfiguration ageing-authority")
     });
     site.register(&earmark);
-    wait_until("it has moved to the new authority", || {
-        answers(&earmark, &site.tenant, &site.stored("ca.crt"))
-    });
+    wait_until("it has moved to the new authority", || answers(&earmark, &site.tenant, &site.stored("ca.crt")));
 }
 
 #[test]
 fn someone_elses_secret_is_left_alone_and_an_empty_one_is_filled() {
     let site = SelfManaged::new("foreign-secret");
-    let foreign = json!({"metadata": {"name": "authority"}, "type": "kubernetes.io/tls", "data": {"tls.crt": "", "tls.key": ""}});
+    let foreign =
+        json!({"metadata": {"name": "authority"}, "type": "kubernetes.io/tls", "data": {"tls.crt": "", "tls.key": ""}});
     let created = LAB.create(&site.tenant.path("secrets"), &foreign);
     let earmark = site.spawn();
-    wait_until("the Secret is refused", || {
-        earmark.logs().contains("a Secret of type kubernetes.io/tls")
-    });
+    wait_until("the Secret is refused", || earmark.logs().contains("a Secret of type kubernetes.io/tls"));
     assert_eq!((earmark.probe("/healthz"), earmark.probe("/readyz")), (Some(200), Some(503)));
     assert_eq!(LAB.get(&site.secret()), created);
     earmark.kill();
 
     LAB.delete(&site.secret());
-    let empty =
-        LAB.create(&site.tenant.path("secrets"), &json!({"metadata": {"name": "authority"}}));
+    let empty = LAB.create(&site.tenant.path("secrets"), &json!({"metadata": {"name": "authority"}}));
     let earmark = site.spawn();
     earmark.wait_ready();
     assert!(answers(&earmark, &site.tenant, &site.stored("ca.crt")));

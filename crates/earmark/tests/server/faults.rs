@@ -8,10 +8,7 @@ use crate::tenant::{GROUP, LAB, Tenant};
 const FLOW_CONTROL: &str = "/apis/flowcontrol.apiserver.k8s.io/v1";
 
 fn give_namespace_to(tenant: &Tenant, group: &str) {
-    tenant.lab.patch(
-        &format!("/api/v1/namespaces/{}", tenant.name),
-        &json!({"metadata": {"labels": {GROUP: group}}}),
-    );
+    tenant.lab.patch(&format!("/api/v1/namespaces/{}", tenant.name), &json!({"metadata": {"labels": {GROUP: group}}}));
 }
 
 /// The namespace's label is the only source, so that a stale index shows.
@@ -34,12 +31,7 @@ fn it_converges_after_the_api_server_restarts_and_its_watches_have_expired() {
     let lab = Lab::builder().without_controller_manager().start();
     let (tenant, proxy) = (Tenant::in_lab(&lab, "restart"), lab.proxy());
     let user = proxy.route(&lab.superuser(tenant.name));
-    let earmark = tenant
-        .earmark()
-        .config(&from_namespace(&tenant))
-        .user(&user)
-        .args("--leader-elect")
-        .start();
+    let earmark = tenant.earmark().config(&from_namespace(&tenant)).user(&user).args("--leader-elect").start();
     let audit = lab.audit();
     assert_eq!(tenant.create("before"), "blue");
 
@@ -57,10 +49,8 @@ fn it_converges_after_the_api_server_restarts_and_its_watches_have_expired() {
     let since_expiry = lab.audit();
     proxy.restore();
     assert_converges(&tenant, &audit, "red", &["after-restart", "while-cut-off"]);
-    let listed_again = since_expiry
-        .reads(tenant.name)
-        .iter()
-        .any(|call| call.verb == "list" && call.resource == "namespaces");
+    let listed_again =
+        since_expiry.reads(tenant.name).iter().any(|call| call.verb == "list" && call.resource == "namespaces");
     assert!(listed_again, "the watch did not expire");
     assert_eq!(earmark.probe("/readyz"), Some(200));
 }
@@ -77,21 +67,18 @@ fn it_converges_after_the_api_server_has_answered_429() {
     }
 
     // A priority level with no seats and no queue turns away every request that meets another.
-    let limited = json!({"nominalConcurrencyShares": 0, "borrowingLimitPercent": 0, "limitResponse": {"type": "Reject"}});
+    let limited =
+        json!({"nominalConcurrencyShares": 0, "borrowingLimitPercent": 0, "limitResponse": {"type": "Reject"}});
     let metadata = json!({"name": tenant.name});
     LAB.create(
         &format!("{FLOW_CONTROL}/prioritylevelconfigurations"),
         &json!({"metadata": metadata, "spec": {"type": "Limited", "limited": limited}}),
     );
-    let everything = json!([{"verbs": ["*"], "apiGroups": ["*"], "resources": ["*"], "namespaces": ["*"], "clusterScope": true}]);
-    let rule =
-        json!({"subjects": [{"kind": "User", "user": metadata}], "resourceRules": everything});
-    let schema =
-        json!({"priorityLevelConfiguration": metadata, "matchingPrecedence": 100, "rules": [rule]});
-    LAB.create(
-        &format!("{FLOW_CONTROL}/flowschemas"),
-        &json!({"metadata": metadata, "spec": schema}),
-    );
+    let everything =
+        json!([{"verbs": ["*"], "apiGroups": ["*"], "resources": ["*"], "namespaces": ["*"], "clusterScope": true}]);
+    let rule = json!({"subjects": [{"kind": "User", "user": metadata}], "resourceRules": everything});
+    let schema = json!({"priorityLevelConfiguration": metadata, "matchingPrecedence": 100, "rules": [rule]});
+    LAB.create(&format!("{FLOW_CONTROL}/flowschemas"), &json!({"metadata": metadata, "spec": schema}));
 
     let (audit, mut round) = (LAB.audit(), 0);
     wait_until("Earmark's writes are turned away", || {

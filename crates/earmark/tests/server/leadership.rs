@@ -7,13 +7,7 @@ use crate::tenant::{LAB, Tenant};
 
 /// With no webhook, every label is the work of a reconciler.
 fn replica(tenant: &Tenant, user: &User) -> Earmark {
-    tenant
-        .earmark()
-        .webhooks(Webhooks::None)
-        .user(user)
-        .env("POD_NAME", user.name())
-        .args("--leader-elect")
-        .start()
+    tenant.earmark().webhooks(Webhooks::None).user(user).env("POD_NAME", user.name()).args("--leader-elect").start()
 }
 
 fn leads(earmark: &Earmark) -> bool {
@@ -37,8 +31,7 @@ fn leader_and_follower(tenant: &Tenant, first: &User, second: &User) -> (Earmark
 #[test]
 fn only_the_leader_writes_and_the_other_takes_over_when_it_is_killed() {
     let (tenant, audit) = (Tenant::new("killed-leader"), LAB.audit());
-    let (leader, follower) =
-        leader_and_follower(&tenant, &LAB.superuser("killed"), &LAB.superuser("heir"));
+    let (leader, follower) = leader_and_follower(&tenant, &LAB.superuser("killed"), &LAB.superuser("heir"));
     tenant.create("before");
     tenant.wait_group("before", "blue");
     assert!(!leads(&follower));
@@ -57,11 +50,8 @@ fn only_the_leader_writes_and_the_other_takes_over_when_it_is_killed() {
 #[test]
 fn a_leader_that_is_cut_off_stops_before_the_other_starts() {
     let (tenant, proxy) = (Tenant::new("cut-off-leader"), LAB.proxy());
-    let (leader, follower) = leader_and_follower(
-        &tenant,
-        &proxy.route(&LAB.superuser("cut-off")),
-        &LAB.superuser("connected"),
-    );
+    let (leader, follower) =
+        leader_and_follower(&tenant, &proxy.route(&LAB.superuser("cut-off")), &LAB.superuser("connected"));
     stays_true(
         "they never both lead",
         || !(leads(&follower) && leads(&leader)),
@@ -71,11 +61,7 @@ fn a_leader_that_is_cut_off_stops_before_the_other_starts() {
             tenant.wait_group("meanwhile", "blue");
         },
     );
-    assert_eq!(
-        leader.probe("/readyz"),
-        Some(200),
-        "it can still answer admission from what it knows"
-    );
+    assert_eq!(leader.probe("/readyz"), Some(200), "it can still answer admission from what it knows");
 
     let audit = LAB.audit();
     proxy.restore();
@@ -84,9 +70,7 @@ fn a_leader_that_is_cut_off_stops_before_the_other_starts() {
     });
     tenant.create("after");
     tenant.wait_group("after", "blue");
-    assert!(
-        audit.writes("cut-off").iter().all(|call| call.resource == "leases" && call.status == 409)
-    );
+    assert!(audit.writes("cut-off").iter().all(|call| call.resource == "leases" && call.status == 409));
 }
 
 #[test]
@@ -97,10 +81,7 @@ fn a_leader_whose_lease_is_taken_stops_and_catches_up_when_it_is_free() {
     LAB.delete(&lease(&tenant));
     wait_until("it has made the Lease again", || LAB.find(&lease(&tenant)).is_some());
 
-    LAB.patch(
-        &lease(&tenant),
-        &json!({"spec": {"holderIdentity": "another", "leaseDurationSeconds": 3600}}),
-    );
+    LAB.patch(&lease(&tenant), &json!({"spec": {"holderIdentity": "another", "leaseDurationSeconds": 3600}}));
     wait_until("it has stood down", || !leads(&earmark));
     let audit = LAB.audit();
     tenant.create("meanwhile");

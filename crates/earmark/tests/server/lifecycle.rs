@@ -17,9 +17,7 @@ fn it_is_alive_but_not_ready_until_the_api_server_answers_and_allows_writes_mean
     assert_eq!(earmark.probe("/readyz"), Some(503));
 
     proxy.cut();
-    wait_until("the failure is counted", || {
-        earmark.metrics().count("earmark_errors_total", &[]) > 0
-    });
+    wait_until("the failure is counted", || earmark.metrics().count("earmark_errors_total", &[]) > 0);
     assert_eq!(earmark.probe("/readyz"), Some(503));
     proxy.restore();
     earmark.wait_ready();
@@ -29,10 +27,8 @@ fn it_is_alive_but_not_ready_until_the_api_server_answers_and_allows_writes_mean
 fn on_sigterm_it_turns_unready_and_finishes_the_request_in_flight() {
     let tenant = Tenant::new("drain");
     let earmark = tenant.earmark().args("--log-format=json").env("RUST_LOG", "trace").start();
-    let (mut caller, body) = (
-        Caller::connect(earmark.webhook_address(), &LAB.authority()).unwrap(),
-        review(tenant.name, 0),
-    );
+    let (mut caller, body) =
+        (Caller::connect(earmark.webhook_address(), &LAB.authority()).unwrap(), review(tenant.name, 0));
     caller.announce(body.len()).unwrap();
     earmark.process().terminate();
     wait_eq("/readyz", Some(503), || earmark.probe("/readyz"));
@@ -42,23 +38,16 @@ fn on_sigterm_it_turns_unready_and_finishes_the_request_in_flight() {
     assert!(earmark.process().wait().success());
     assert_eq!(tenant.create("while-down"), Value::Null);
 
-    let lines: Vec<Value> =
-        earmark.logs().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let lines: Vec<Value> = earmark.logs().lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert!(lines.iter().any(|line| line["message"] == "stopped" && line["level"] == "INFO"));
     let is_detail = |line: &&Value| line["level"] == "DEBUG" || line["level"] == "TRACE";
-    assert!(
-        lines
-            .iter()
-            .filter(is_detail)
-            .all(|line| line["target"].as_str().unwrap().starts_with("earmark"))
-    );
+    assert!(lines.iter().filter(is_detail).all(|line| line["target"].as_str().unwrap().starts_with("earmark")));
 }
 
 #[test]
 fn a_dry_run_writes_nothing_not_even_the_lease_and_logs_what_it_would() {
     let (tenant, audit) = (Tenant::new("dry-run"), LAB.audit());
-    let earmark =
-        tenant.earmark().user(&LAB.superuser("rehearsal")).args("--dry-run --leader-elect").start();
+    let earmark = tenant.earmark().user(&LAB.superuser("rehearsal")).args("--dry-run --leader-elect").start();
     assert_eq!(tenant.create("a"), Value::Null);
     wait_until("both would have patched", || {
         let logs = earmark.logs();
@@ -73,12 +62,7 @@ fn a_dry_run_writes_nothing_not_even_the_lease_and_logs_what_it_would() {
 fn a_job_that_is_off_allows_writes_unchanged_and_needs_no_rights() {
     let (tenant, audit) = (Tenant::new("jobs-off"), LAB.audit());
     let config = tenant.config("blue") + "  enabled: false\n";
-    let earmark = tenant
-        .earmark()
-        .config(&config)
-        .user(&LAB.user("powerless"))
-        .webhooks(Webhooks::None)
-        .start();
+    let earmark = tenant.earmark().config(&config).user(&LAB.user("powerless")).webhooks(Webhooks::None).start();
     for path in ["/mutate-generic", "/label-v1-nodes?timeout=2s"] {
         assert_eq!(
             earmark.post(path, review(tenant.name, 0).as_bytes()).body["response"],
@@ -98,23 +82,16 @@ fn without_webhooks_it_needs_no_certificate_and_still_reconciles() {
     let taken = format!("--metrics-bind-address={}", earmark.metrics_address());
     let second = tenant.earmark().args(&taken).spawn();
     assert_eq!(second.process().wait().code(), Some(1));
-    assert!(second.logs().contains(&format!(
-        "cannot listen on {} (--metrics-bind-address)",
-        earmark.metrics_address()
-    )));
+    assert!(
+        second.logs().contains(&format!("cannot listen on {} (--metrics-bind-address)", earmark.metrics_address()))
+    );
 }
 
 #[test]
 fn with_no_certificate_secure_metrics_get_one_and_an_old_health_path_is_served() {
-    let builder = Tenant::new("self-signed")
-        .earmark()
-        .without_cert_dir()
-        .env("NPLSO_HEALTHCHECK_ENDPOINT", "/alive");
+    let builder = Tenant::new("self-signed").earmark().without_cert_dir().env("NPLSO_HEALTHCHECK_ENDPOINT", "/alive");
     let earmark = builder.args("--webhook-bind-address=0 --metrics-secure").start();
     let refusal = Caller::connect(earmark.metrics_address(), &LAB.authority()).err().unwrap();
     assert!(refusal.to_string().contains("UnknownIssuer"), "{refusal}");
-    assert_eq!(
-        ["/alive", "/healthz", "/other"].map(|path| earmark.probe(path)),
-        [Some(200), Some(200), Some(404)]
-    );
+    assert_eq!(["/alive", "/healthz", "/other"].map(|path| earmark.probe(path)), [Some(200), Some(200), Some(404)]);
 }

@@ -19,9 +19,7 @@ fn call(earmark: &Earmark) -> Caller {
 }
 
 fn counted(outcome: &str) -> u64 {
-    EARMARK
-        .metrics()
-        .count("earmark_admissions_total", &[("webhook", "owners"), ("outcome", outcome)])
+    EARMARK.metrics().count("earmark_admissions_total", &[("webhook", "owners"), ("outcome", outcome)])
 }
 
 #[test]
@@ -44,9 +42,7 @@ fn a_body_in_chunks_is_read_up_to_the_same_limit() {
     for (padding, status) in [(0, 200), (8 * MIB, 413)] {
         let (mut caller, body) = (call(&EARMARK), review(NAMESPACE, padding));
         caller.send("POST /mutate-generic HTTP/1.1\r\nhost: earmark\r\ntransfer-encoding: chunked\r\n\r\n").unwrap();
-        caller
-            .send(format!("1\r\n{{\r\n{:x}\r\n{}\r\n0\r\n\r\n", body.len() - 1, &body[1..]))
-            .unwrap();
+        caller.send(format!("1\r\n{{\r\n{:x}\r\n{}\r\n0\r\n\r\n", body.len() - 1, &body[1..])).unwrap();
         assert_eq!(caller.answer().unwrap().status, status);
     }
 }
@@ -62,9 +58,7 @@ fn whatever_is_no_review_gets_400_and_the_connection_goes_on() {
         good.replace("k8s.io/v1", "k8s.io/v1beta1").into(),
         good.replace(r#""uid":"u""#, r#""uid":1"#).into(),
         "[".repeat(MIB).into(),
-        review_of(NAMESPACE, &json!("DEEP"))
-            .replace(r#""DEEP""#, &("[".repeat(100_000) + &"]".repeat(100_000)))
-            .into(),
+        review_of(NAMESPACE, &json!("DEEP")).replace(r#""DEEP""#, &("[".repeat(100_000) + &"]".repeat(100_000))).into(),
     ];
     let mut caller = call(&EARMARK);
     for (index, body) in bodies.iter().enumerate() {
@@ -79,9 +73,7 @@ fn whatever_is_no_review_gets_400_and_the_connection_goes_on() {
 
 #[test]
 fn an_object_that_cannot_be_understood_is_allowed_unchanged() {
-    for object in
-        [json!(null), json!(7), json!({"metadata": 7}), json!({"metadata": {"labels": "x"}})]
-    {
+    for object in [json!(null), json!(7), json!({"metadata": 7}), json!({"metadata": {"labels": "x"}})] {
         let reply = EARMARK.post("/mutate-generic", review_of(NAMESPACE, &object).as_bytes());
         assert_eq!(reply.body["response"], json!({"uid": "u", "allowed": true}), "{object}");
     }
@@ -103,9 +95,7 @@ fn slow_headers_and_bodies_are_cut_off_and_an_idle_connection_is_not() {
 #[test]
 fn oversized_headers_are_refused() {
     let mut caller = call(&EARMARK);
-    caller
-        .send(format!("POST /mutate-generic HTTP/1.1\r\npadding: {}", "x".repeat(16 << 10)))
-        .unwrap();
+    caller.send(format!("POST /mutate-generic HTTP/1.1\r\npadding: {}", "x".repeat(16 << 10))).unwrap();
     assert_eq!(caller.answer().unwrap().status, 431);
 }
 
@@ -117,8 +107,7 @@ fn callers_that_hold_connections_and_memory_do_not_starve_good_ones() {
     let good = |padding| call(&earmark).post(review(tenant.name, padding)).unwrap().is_patch();
 
     // More than the server keeps open, and it has no room to wait for.
-    let crowd: Vec<_> =
-        (0..600).map(|_| TcpStream::connect(earmark.webhook_address()).unwrap()).collect();
+    let crowd: Vec<_> = (0..600).map(|_| TcpStream::connect(earmark.webhook_address()).unwrap()).collect();
     assert!(good(0));
     drop(crowd);
 

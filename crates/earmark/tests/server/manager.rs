@@ -2,9 +2,7 @@
 
 use std::os::unix::fs::symlink;
 
-use earmark_lab::{
-    Lab, Port, Process, Run, Scratch, User, Webhooks, wait_eq, webhook_configuration,
-};
+use earmark_lab::{Lab, Port, Process, Run, Scratch, User, Webhooks, wait_eq, webhook_configuration};
 use serde_json::{Value, json};
 
 use crate::tenant::{BINARY, GROUP, LAB, Tenant, WEBHOOK_CONFIGURATIONS, group_of};
@@ -23,25 +21,17 @@ fn manager(
     webhooks: &Webhooks,
     adjust: impl FnOnce(Run) -> Run,
 ) -> Manager {
-    let (files, port, pair) =
-        (Scratch::create(), Port::reserve(), tenant.lab.serving_certificate());
+    let (files, port, pair) = (Scratch::create(), Port::reserve(), tenant.lab.serving_certificate());
     files.write(&format!("{pair_name}.crt"), pair.certificate);
     files.write(&format!("{pair_name}.key"), pair.key);
     symlink(BINARY, files.path().join("manager")).unwrap();
     let flags = format!(
         "-webhook-bind-address {port} -metrics-bind-address=0 --health-probe-bind-address=127.0.0.1:0 -zap-devel -cert-dir"
     );
-    let process =
-        adjust(user.command(files.path().join("manager"), &flags).arg(files.path())).spawn();
-    process.wait_until("it has listed what it may", || {
-        process.stderr().contains("the first lists are done")
-    });
-    let configuration = webhook_configuration(
-        tenant.name,
-        webhooks,
-        &format!("https://{port}"),
-        &tenant.lab.authority(),
-    );
+    let process = adjust(user.command(files.path().join("manager"), &flags).arg(files.path())).spawn();
+    process.wait_until("it has listed what it may", || process.stderr().contains("the first lists are done"));
+    let configuration =
+        webhook_configuration(tenant.name, webhooks, &format!("https://{port}"), &tenant.lab.authority());
     tenant.lab.create(WEBHOOK_CONFIGURATIONS, &configuration);
     Manager { _process: process, _port: port, _files: files }
 }
@@ -53,26 +43,19 @@ fn it_labels_at_admission_with_owner_label_injectors_rights_and_sources() {
         {"apiGroups": ["*"], "resources": ["*"], "verbs": ["get", "list", "patch"]},
         {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["watch"]},
     ]));
-    LAB.patch(
-        "/api/v1/namespaces/injector",
-        &json!({"metadata": {"labels": {GROUP: "namespace"}}}),
-    );
+    LAB.patch("/api/v1/namespaces/injector", &json!({"metadata": {"labels": {GROUP: "namespace"}}}));
     let create = |plural: &str, release: &str, query: &str| {
         let annotations = json!({"meta.helm.sh/release-name": release, "meta.helm.sh/release-namespace": "injector"});
         let metadata = json!({"generateName": "a-", "labels": {"app.kubernetes.io/managed-by": "Helm"}, "annotations": annotations});
         LAB.create(&tenant.path(&format!("{plural}{query}")), &json!({"metadata": metadata}))
     };
     let older = create("configmaps", "db", "");
-    let rules =
-        LAB.file("injector.yaml", "rules:\n- helmReleaseName: ^db\n  supportGroup: storage\n");
-    let _manager =
-        manager(&tenant, &user, "tls", &Webhooks::OwnersIn(vec!["injector".into()]), |run| {
-            run.arg("-config").arg(rules).env("OWNER_CONFIGMAP_PREFIX", "team-of-")
-        });
-
-    wait_eq("the group from the old file", "storage", || {
-        group_of(&create("secrets", "db", "?dryRun=All"))
+    let rules = LAB.file("injector.yaml", "rules:\n- helmReleaseName: ^db\n  supportGroup: storage\n");
+    let _manager = manager(&tenant, &user, "tls", &Webhooks::OwnersIn(vec!["injector".into()]), |run| {
+        run.arg("-config").arg(rules).env("OWNER_CONFIGMAP_PREFIX", "team-of-")
     });
+
+    wait_eq("the group from the old file", "storage", || group_of(&create("secrets", "db", "?dryRun=All")));
     LAB.create(
         &tenant.path("configmaps"),
         &json!({"metadata": {"name": "team-of-shop"}, "data": {"support-group": "retail"}}),
@@ -80,10 +63,8 @@ fn it_labels_at_admission_with_owner_label_injectors_rights_and_sources() {
     let parent = create("secrets", "shop", "");
     assert_eq!(group_of(&parent), "retail");
     let reference = json!({"apiVersion": "v1", "kind": "Secret", "name": parent["metadata"]["name"], "uid": parent["metadata"]["uid"]});
-    let child = LAB.create(
-        &tenant.path("configmaps"),
-        &json!({"metadata": {"name": "child", "ownerReferences": [reference]}}),
-    );
+    let child =
+        LAB.create(&tenant.path("configmaps"), &json!({"metadata": {"name": "child", "ownerReferences": [reference]}}));
     assert_eq!(group_of(&child), "retail", "a parent that it may not watch is read on demand");
 
     assert_eq!(tenant.create("plain"), Value::Null, "the namespace is no source");
@@ -105,16 +86,10 @@ fn it_labels_nodes_with_node_label_operators_rights_by_rules_in_any_namespace() 
     let spec = json!({"nodeNamePatterns": ["worker-.*"], "labels": {"example.com/rack": "r1"}});
     let rule = json!({"apiVersion": "node-labels.openshift.io/v1beta1", "kind": "Labels", "metadata": {"name": "rack"}, "spec": spec});
     wait_eq("the rule's creation", 201, || {
-        lab.request(
-            "POST",
-            "/apis/node-labels.openshift.io/v1beta1/namespaces/operator/labels",
-            &rule,
-        )
-        .status
+        lab.request("POST", "/apis/node-labels.openshift.io/v1beta1/namespaces/operator/labels", &rule).status
     });
     lab.create("/api/v1/nodes", &json!({"metadata": {"name": "worker-1"}}));
-    let _manager =
-        manager(&tenant, &user, "apiserver", &Webhooks::Nodes, |run| run.args("--leader-elect"));
+    let _manager = manager(&tenant, &user, "apiserver", &Webhooks::Nodes, |run| run.args("--leader-elect"));
 
     let rack = |node: Value| node["metadata"]["labels"]["example.com/rack"].clone();
     wait_eq("the old node's rack", "r1", || rack(lab.get("/api/v1/nodes/worker-1")));
@@ -128,11 +103,8 @@ fn labeller_and_label_remover_reach_kube_system_as_they_used_to() {
     let (tenant, files) = (Tenant::new("kube-system"), Scratch::create());
     let [labeller, remover] = ["labeller", "label-remover"].map(|name| {
         symlink(BINARY, files.path().join(name)).unwrap();
-        LAB.earmark_command(
-            files.path().join(name),
-            "-namespace kube-system -cluster-level-apis=false",
-        )
-        .env("STATIC_RULES", r#"[{"name":"old-names","supportGroup":"core","service":"dns"}]"#)
+        LAB.earmark_command(files.path().join(name), "-namespace kube-system -cluster-level-apis=false")
+            .env("STATIC_RULES", r#"[{"name":"old-names","supportGroup":"core","service":"dns"}]"#)
     });
     tenant.create("old-names");
     labeller.clone().args("-dry-run").run();

@@ -28,28 +28,17 @@ fn a_config_maps_swap_is_followed_and_a_bad_one_keeps_the_last_good_configuratio
     tenant.wait_group("old", "green");
 
     publish(&volume, "..3", &tenant.config("not valid"));
-    wait_until("the mistake is logged", || {
-        earmark.logs().contains("config.yaml:4: owners.rules[0].supportGroup: ")
-    });
-    assert_eq!(
-        (tenant.create("during"), successful(), earmark.probe("/readyz")),
-        ("green".into(), 0, Some(200))
-    );
+    wait_until("the mistake is logged", || earmark.logs().contains("config.yaml:4: owners.rules[0].supportGroup: "));
+    assert_eq!((tenant.create("during"), successful(), earmark.probe("/readyz")), ("green".into(), 0, Some(200)));
 
     fs::write(&file, "").unwrap();
     wait_until("the empty file is logged", || earmark.logs().contains("has become empty"));
     fs::remove_dir_all(volume.path().join("..3")).unwrap();
-    wait_until("the missing file is logged", || {
-        earmark.logs().contains("cannot read the configuration")
-    });
+    wait_until("the missing file is logged", || earmark.logs().contains("cannot read the configuration"));
     assert_eq!(tenant.admitted_group(), "green");
 
     publish(&volume, "..4", &(tenant.config("red") + "writesPerSecond: 7\n"));
     tenant.wait_group("during", "red");
     wait_eq("the last reload's success", 1, successful);
-    assert!(
-        earmark.logs().contains(r#"takes effect at the next restart key="writesPerSecond""#),
-        "{}",
-        earmark.logs()
-    );
+    assert!(earmark.logs().contains(r#"takes effect at the next restart key="writesPerSecond""#), "{}", earmark.logs());
 }

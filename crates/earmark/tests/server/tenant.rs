@@ -7,11 +7,9 @@ use serde_json::{Value, json};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_earmark");
 pub const GROUP: &str = "ccloud/support-group";
-pub const WEBHOOK_CONFIGURATIONS: &str =
-    "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations";
+pub const WEBHOOK_CONFIGURATIONS: &str = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations";
 
-pub static LAB: LazyLock<Lab> =
-    LazyLock::new(|| Lab::builder().without_controller_manager().start());
+pub static LAB: LazyLock<Lab> = LazyLock::new(|| Lab::builder().without_controller_manager().start());
 
 pub struct Tenant {
     pub lab: Lab,
@@ -38,11 +36,7 @@ impl Tenant {
 
     /// An Earmark that gives everything in the namespace to `blue`, and keeps its Lease and Secret there too.
     pub fn earmark(&self) -> EarmarkBuilder {
-        self.lab
-            .earmark(BINARY)
-            .config(&self.config("blue"))
-            .namespaces(&[self.name])
-            .env("POD_NAMESPACE", self.name)
+        self.lab.earmark(BINARY).config(&self.config("blue")).namespaces(&[self.name]).env("POD_NAMESPACE", self.name)
     }
 
     pub fn path(&self, plural: &str) -> String {
@@ -56,12 +50,7 @@ impl Tenant {
 
     /// The group that admission would give a ConfigMap now.
     pub fn admitted_group(&self) -> Value {
-        group_of(
-            &self.lab.create(
-                &self.path("configmaps?dryRun=All"),
-                &json!({"metadata": {"name": "probe"}}),
-            ),
-        )
+        group_of(&self.lab.create(&self.path("configmaps?dryRun=All"), &json!({"metadata": {"name": "probe"}})))
     }
 
     pub fn group(&self, name: &str) -> Value {
@@ -76,10 +65,7 @@ impl Tenant {
     /// A user of the same name with these cluster-wide RBAC rules alone.
     pub fn user_with(&self, rules: &Value) -> User {
         let (rbac, metadata) = ("/apis/rbac.authorization.k8s.io/v1", json!({"name": self.name}));
-        self.lab.create(
-            &format!("{rbac}/clusterroles"),
-            &json!({"metadata": metadata, "rules": rules}),
-        );
+        self.lab.create(&format!("{rbac}/clusterroles"), &json!({"metadata": metadata, "rules": rules}));
         let binding = json!({
             "metadata": metadata,
             "roleRef": {"kind": "ClusterRole", "name": self.name},

@@ -21,24 +21,16 @@ pub struct Authorities {
 impl Authorities {
     /// None if `data` has no usable current authority.
     pub fn read(data: &Map<String, Value>) -> Option<Self> {
-        let text =
-            |key: &str| String::from_utf8(STANDARD.decode(data.get(key)?.as_str()?).ok()?).ok();
-        let authority = |[certificate, key]: [&str; 2]| {
-            Authority::from_pem(text(certificate)?, text(key)?).ok()
-        };
+        let text = |key: &str| String::from_utf8(STANDARD.decode(data.get(key)?.as_str()?).ok()?).ok();
+        let authority = |[certificate, key]: [&str; 2]| Authority::from_pem(text(certificate)?, text(key)?).ok();
         Some(Self { current: authority(CURRENT)?, previous: authority(PREVIOUS) })
     }
 
     /// Leaves all other keys as they are.
     pub fn write(&self, data: &mut Map<String, Value>) {
-        for ([certificate, key], authority) in
-            [(CURRENT, Some(&self.current)), (PREVIOUS, self.previous.as_ref())]
-        {
+        for ([certificate, key], authority) in [(CURRENT, Some(&self.current)), (PREVIOUS, self.previous.as_ref())] {
             if let Some(authority) = authority {
-                data.insert(
-                    certificate.into(),
-                    STANDARD.encode(authority.certificate_pem()).into(),
-                );
+                data.insert(certificate.into(), STANDARD.encode(authority.certificate_pem()).into());
                 data.insert(key.into(), STANDARD.encode(authority.key_pem()).into());
             } else {
                 data.remove(certificate);
@@ -57,18 +49,11 @@ impl Authorities {
     ) -> Result<Self, CertificateError> {
         let (current, previous) = match stored {
             None => (Authority::generate(now)?, in_use),
-            Some(Self { current, .. }) if current.is_due(now) => {
-                (Authority::generate(now)?, Some(current))
-            }
-            Some(Self { current, .. }) if current.age(now) > OVERLAP && trusted(current) => {
-                (current.clone(), None)
-            }
+            Some(Self { current, .. }) if current.is_due(now) => (Authority::generate(now)?, Some(current)),
+            Some(Self { current, .. }) if current.age(now) > OVERLAP && trusted(current) => (current.clone(), None),
             Some(Self { current, previous }) => (current.clone(), previous.as_ref()),
         };
-        Ok(Self {
-            current,
-            previous: previous.filter(|previous| !previous.has_expired(now)).cloned(),
-        })
+        Ok(Self { current, previous: previous.filter(|previous| !previous.has_expired(now)).cloned() })
     }
 
     /// The PEM that API servers should trust.
@@ -102,9 +87,7 @@ mod tests {
         let first = first();
         assert!(advance(&first, true, 243 * 24) == first);
         let renewed = advance(&first, true, 244 * 24);
-        assert!(
-            renewed.current != first.current && renewed.previous.as_ref() == Some(&first.current)
-        );
+        assert!(renewed.current != first.current && renewed.previous.as_ref() == Some(&first.current));
         assert_eq!(renewed.bundle().matches("BEGIN CERTIFICATE").count(), 2);
         assert!(advance(&renewed, true, 244 * 24 + 1) == renewed);
         assert!(advance(&renewed, true, 244 * 24 + 2) == Authorities { previous: None, ..renewed });

@@ -42,9 +42,7 @@ const BETWEEN_PASSES: Duration = Duration::from_millis(500);
 enum Error {
     #[error("cannot keep the certificate authority in its Secret: {0}")]
     Secret(earmark_cluster::Error),
-    #[error(
-        "--cert-secret names a Secret of type {0}, which is someone else's; mount it and use --cert-dir"
-    )]
+    #[error("--cert-secret names a Secret of type {0}, which is someone else's; mount it and use --cert-dir")]
     Foreign(String),
     #[error("cannot set the webhooks' caBundle: {0}")]
     Bundle(earmark_cluster::Error),
@@ -79,9 +77,7 @@ impl Keeper {
             loop {
                 let wait = match self.pass(context, tls, &mut progress).await {
                     Ok(wait) => wait,
-                    Err(Error::Secret(error) | Error::Bundle(error)) if error.is_conflict() => {
-                        Duration::ZERO
-                    }
+                    Err(Error::Secret(error) | Error::Bundle(error)) if error.is_conflict() => Duration::ZERO,
                     Err(error) => {
                         context.report(Component::Server, "CertificateFailed", &error.to_string());
                         RETRY
@@ -99,22 +95,14 @@ impl Keeper {
     }
 
     /// Returns how long the next pass can wait.
-    async fn pass(
-        &self,
-        context: &Context,
-        tls: &Tls,
-        progress: &mut Progress,
-    ) -> Result<Duration, Error> {
+    async fn pass(&self, context: &Context, tls: &Tls, progress: &mut Progress) -> Result<Duration, Error> {
         // Read before the Secret, its resourceVersion stops a bundle that is out of date from replacing a newer one.
-        let configuration = match read(context, &CONFIGURATIONS.object("", &self.configuration))
-            .await
-        {
+        let configuration = match read(context, &CONFIGURATIONS.object("", &self.configuration)).await {
             Ok(found) => found.ok_or_else(|| Error::NoConfiguration(self.configuration.clone())),
             Err(error) => Err(Error::Bundle(error)),
         };
         let trusted = |authority: &Authority| {
-            let has =
-                |(_, bundle): (_, String)| bundle.contains(authority.certificate_pem().trim());
+            let has = |(_, bundle): (_, String)| bundle.contains(authority.certificate_pem().trim());
             configuration.as_ref().is_ok_and(|configuration| bundles(configuration).all(has))
         };
         let authorities = self.store(context, progress.in_use.as_ref(), trusted).await?;
@@ -124,15 +112,12 @@ impl Keeper {
         };
 
         let Authorities { current, previous } = &authorities;
-        progress.published =
-            progress.published.take().filter(|(published, _)| published == current);
+        progress.published = progress.published.take().filter(|(published, _)| published == current);
         if outcome.is_ok() {
             progress.published.get_or_insert_with(|| (current.clone(), Instant::now()));
         }
-        let remaining = progress
-            .published
-            .as_ref()
-            .map_or(PROPAGATION, |(_, since)| PROPAGATION.saturating_sub(since.elapsed()));
+        let remaining =
+            progress.published.as_ref().map_or(PROPAGATION, |(_, since)| PROPAGATION.saturating_sub(since.elapsed()));
         let signer = previous.as_ref().filter(|_| !remaining.is_zero()).unwrap_or(current);
         if progress.in_use.as_ref() != Some(signer) {
             tls.present(signer.issue(&self.hosts)?);
@@ -174,12 +159,7 @@ impl Keeper {
         Ok(wanted)
     }
 
-    async fn publish(
-        &self,
-        context: &Context,
-        configuration: &Value,
-        bundle: &str,
-    ) -> Result<(), Error> {
+    async fn publish(&self, context: &Context, configuration: &Value, bundle: &str) -> Result<(), Error> {
         let webhooks: Vec<_> = bundles(configuration)
             .filter(|(_, present)| present != bundle)
             .map(|(name, _)| json!({"name": name, "clientConfig": {"caBundle": STANDARD.encode(bundle)}}))
@@ -187,11 +167,7 @@ impl Keeper {
         if !webhooks.is_empty() {
             let patch = json!({"metadata": {"resourceVersion": configuration["metadata"]["resourceVersion"]}, "webhooks": webhooks});
             let path = CONFIGURATIONS.object("", &self.configuration);
-            context
-                .api
-                .patch_strategic(&path, &patch, Form::Metadata)
-                .await
-                .map_err(Error::Bundle)?;
+            context.api.patch_strategic(&path, &patch, Form::Metadata).await.map_err(Error::Bundle)?;
             tracing::info!(configuration = self.configuration, "set the webhooks' caBundle");
         }
         Ok(())
@@ -201,8 +177,7 @@ impl Keeper {
 /// Each webhook's name, and the PEM that it trusts.
 fn bundles(configuration: &Value) -> impl Iterator<Item = (&Value, String)> {
     configuration["webhooks"].as_array().into_iter().flatten().map(|webhook| {
-        let bundle =
-            STANDARD.decode(webhook["clientConfig"]["caBundle"].as_str().unwrap_or_default());
+        let bundle = STANDARD.decode(webhook["clientConfig"]["caBundle"].as_str().unwrap_or_default());
         (&webhook["name"], String::from_utf8_lossy(&bundle.unwrap_or_default()).into_owned())
     })
 }

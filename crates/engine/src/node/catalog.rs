@@ -75,11 +75,7 @@ impl Catalog {
             let ignored = state.settings.ignores(id, &state.own_namespace);
             let ignored = ignored.map(|message| Finding { fault: Fault::Ignored, message });
             let found = state.in_force.get(id).into_iter().flat_map(|rule| rule.findings.clone());
-            Entry {
-                id: id.clone(),
-                object: object.clone(),
-                findings: found.chain(ignored).collect(),
-            }
+            Entry { id: id.clone(), object: object.clone(), findings: found.chain(ignored).collect() }
         });
         (entries.collect(), self.rules())
     }
@@ -113,8 +109,7 @@ impl Catalog {
         let mut state = self.state.lock();
         let (id, object) = (object.id(kind), Arc::new(object));
         let earlier = state.objects.insert(id.clone(), object.clone());
-        let is_same =
-            |earlier: Arc<Object>| earlier.spec == object.spec && !earlier.is_being_deleted();
+        let is_same = |earlier: Arc<Object>| earlier.spec == object.spec && !earlier.is_being_deleted();
         if !earlier.is_some_and(is_same) {
             state.enforce(id, &object);
         }
@@ -131,12 +126,7 @@ impl Catalog {
     /// The rules in force whose objects are gone, or going.
     pub fn departing(&self, kind: RuleKind) -> Vec<RuleId> {
         let state = self.state.lock();
-        state
-            .in_force
-            .keys()
-            .filter(|id| id.kind == kind && state.is_departing(id))
-            .cloned()
-            .collect()
+        state.in_force.keys().filter(|id| id.kind == kind && state.is_departing(id)).cloned().collect()
     }
 
     /// Ends the rules that were deleted on purpose, unless they are back.
@@ -188,8 +178,7 @@ impl State {
     }
 
     fn rules(&self) -> Arc<Rules> {
-        let (rules, listing) =
-            (self.in_force.values().cloned(), |kind| self.listings[kind as usize]);
+        let (rules, listing) = (self.in_force.values().cloned(), |kind| self.listings[kind as usize]);
         Arc::new(Rules::new(self.settings.clone(), rules, listing, self.orphaned.clone()))
     }
 
@@ -209,8 +198,7 @@ impl State {
             self.is_stale |= self.in_force.remove(&id).is_some();
         } else if !object.is_being_deleted() && self.listings[id.kind as usize] != Listing::Absent {
             self.orphaned.remove(&id);
-            self.in_force
-                .insert(id.clone(), Arc::new(Rule::read(id, &object.spec, &self.settings)));
+            self.in_force.insert(id.clone(), Arc::new(Rule::read(id, &object.spec, &self.settings)));
             self.is_stale = true;
         }
     }

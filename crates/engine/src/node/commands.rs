@@ -28,17 +28,11 @@ const ATTEMPTS: usize = 5;
 ///
 /// There is a preview for each Node, and one with only notes for each rule that has a fault.
 pub fn preview(manifests: &mut [Value], settings: &Settings, own_namespace: &str) -> Vec<Preview> {
-    let kind_of = |manifest: &Value| {
-        Some(Kind::of(manifest["apiVersion"].as_str()?, manifest["kind"].as_str()?))
-    };
+    let kind_of = |manifest: &Value| Some(Kind::of(manifest["apiVersion"].as_str()?, manifest["kind"].as_str()?));
     let objects = manifests.iter().filter_map(|manifest| {
         let kind = RuleKind::of(&kind_of(manifest)?)?;
         let text = |field| manifest["metadata"][field].as_str();
-        let id = RuleId::new(
-            kind,
-            text("namespace").unwrap_or("default"),
-            text("name").unwrap_or_default(),
-        );
+        let id = RuleId::new(kind, text("namespace").unwrap_or("default"), text("name").unwrap_or_default());
         text("deletionTimestamp").is_none().then(|| (id, manifest["spec"].clone()))
     });
     let objects: BTreeMap<_, _> = objects.collect();
@@ -48,10 +42,7 @@ pub fn preview(manifests: &mut [Value], settings: &Settings, own_namespace: &str
     let (rules, faults) = compile(objects, settings, own_namespace, [Listing::Complete; 4]);
     let mut previews: Vec<_> = faults
         .into_iter()
-        .map(|(id, notes)| Preview {
-            notes,
-            ..Preview::new(id.kind.name(), &id.namespace, &id.name)
-        })
+        .map(|(id, notes)| Preview { notes, ..Preview::new(id.kind.name(), &id.namespace, &id.name) })
         .collect();
     for manifest in manifests.iter_mut().filter(|manifest| kind_of(manifest) == Some(NODES.kind)) {
         previews.push(match Node::deserialize(&*manifest) {
@@ -62,11 +53,7 @@ pub fn preview(manifests: &mut [Value], settings: &Settings, own_namespace: &str
             }
             Err(error) => Preview {
                 error: Some(format!("it cannot be read as a Node: {error}")),
-                ..Preview::new(
-                    "Node",
-                    "",
-                    manifest["metadata"]["name"].as_str().unwrap_or_default(),
-                )
+                ..Preview::new("Node", "", manifest["metadata"]["name"].as_str().unwrap_or_default())
             },
         });
     }
@@ -80,32 +67,29 @@ pub async fn explain(api: &Api, settings: &Settings, name: &str) -> Result<Optio
     if !settings.enabled {
         return Ok(Some(Outline::new("Node rules are not applied, as nodes.enabled is false")));
     }
-    let (mut objects, mut listings, mut asides) =
-        (BTreeMap::new(), [Listing::Absent; 4], Vec::new());
+    let (mut objects, mut listings, mut asides) = (BTreeMap::new(), [Listing::Absent; 4], Vec::new());
     for kind in RuleKind::ALL {
         let resource = crd::resource(kind);
         if !matches!(Installation::of(api, &resource).standing().await?, Standing::Installed(_)) {
             continue;
         }
-        listings[kind as usize] =
-            match list::<Object>(api, &Query::all(resource.clone(), Form::Whole)).await {
-                Ok(listed) => {
-                    let live = listed.into_iter().filter(|object| !object.is_being_deleted());
-                    objects.extend(live.map(|object| (object.id(kind), object.spec)));
-                    Listing::Complete
-                }
-                Err(error) => {
-                    asides.push(format!("{resource} cannot be listed: {error}"));
-                    Listing::Unfinished
-                }
-            };
+        listings[kind as usize] = match list::<Object>(api, &Query::all(resource.clone(), Form::Whole)).await {
+            Ok(listed) => {
+                let live = listed.into_iter().filter(|object| !object.is_being_deleted());
+                objects.extend(live.map(|object| (object.id(kind), object.spec)));
+                Listing::Complete
+            }
+            Err(error) => {
+                asides.push(format!("{resource} cannot be listed: {error}"));
+                Listing::Unfinished
+            }
+        };
     }
     // The server's namespace is not known here, but a rule that it has applied gives it away.
     let mut applied = node.sources().into_iter().map(|id| id.namespace);
     let own = applied.find(|namespace| !matches!(&**namespace, "" | "default"));
     let own = own.unwrap_or_else(|| api.default_namespace().into());
-    let ignored =
-        objects.keys().filter_map(|id| Some(format!("{id}: {}", settings.ignores(id, &own)?)));
+    let ignored = objects.keys().filter_map(|id| Some(format!("{id}: {}", settings.ignores(id, &own)?)));
     asides.extend(ignored);
 
     let mut outline = node::explain(&compile(objects, settings, &own, listings).0, &node);
@@ -117,11 +101,7 @@ pub async fn explain(api: &Api, settings: &Settings, name: &str) -> Result<Optio
 pub async fn remove(context: &Context, settings: &Settings) -> Result<Vec<Preview>, Error> {
     let nodes = list::<Node>(&context.api, &Query::all(NODES, Form::Whole)).await?;
     let removals = stream::iter(nodes.into_iter().filter(Node::has_ledger));
-    Ok(removals
-        .map(|node| withdraw(context, settings, node))
-        .buffered(CONCURRENT_PATCHES)
-        .collect()
-        .await)
+    Ok(removals.map(|node| withdraw(context, settings, node)).buffered(CONCURRENT_PATCHES).collect().await)
 }
 
 async fn withdraw(context: &Context, settings: &Settings, mut node: Node) -> Preview {
@@ -134,11 +114,10 @@ async fn withdraw(context: &Context, settings: &Settings, mut node: Node) -> Pre
         if decision.is_empty() || context.dry_run {
             return preview;
         }
-        let error =
-            match context.patch(BY, &path, &decision.merge_patch(&node), Form::Metadata).await {
-                Err(error) if !error.is_not_found() => error,
-                _ => return preview,
-            };
+        let error = match context.patch(BY, &path, &decision.merge_patch(&node), Form::Metadata).await {
+            Err(error) if !error.is_not_found() => error,
+            _ => return preview,
+        };
         if attempt == ATTEMPTS || !(error.is_conflict() || error.is_transient()) {
             return Preview { error: Some(error.to_string()), ..preview };
         }
@@ -164,8 +143,7 @@ fn compile(
         }
         let rule = Rule::read(id.clone(), &spec, settings);
         if !rule.findings.is_empty() {
-            faults
-                .push((id, rule.findings.iter().map(|finding| finding.message.clone()).collect()));
+            faults.push((id, rule.findings.iter().map(|finding| finding.message.clone()).collect()));
         }
         rules.push(Arc::new(rule));
     }

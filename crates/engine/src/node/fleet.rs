@@ -80,8 +80,7 @@ impl Fleet {
         let Some(member) = self.members.get_mut(name) else { return false };
         let decision = decide(rules, &member.node);
         let causes = decision.causes();
-        member.refusal =
-            member.refusal.iter().filter(|(id, _)| causes.contains(id)).cloned().collect();
+        member.refusal = member.refusal.iter().filter(|(id, _)| causes.contains(id)).cloned().collect();
         let needs_write = !decision.is_empty();
         member.matched = decision.matched.into();
         member.findings = decision.findings.into();
@@ -118,8 +117,7 @@ mod tests {
     use super::*;
 
     fn node(name: &str, version: &str, team: &str) -> Node {
-        let metadata =
-            json!({"name": name, "uid": "1", "resourceVersion": version, "labels": {"team": team}});
+        let metadata = json!({"name": name, "uid": "1", "resourceVersion": version, "labels": {"team": team}});
         serde_json::from_value(json!({"metadata": metadata, "status": {"phase": version}})).unwrap()
     }
 

@@ -49,8 +49,7 @@ impl Nodes {
 
     /// Follows the rules, for ever.
     pub async fn watch(&self) {
-        join_all(RuleKind::ALL.map(|kind| source::follow(&self.context, &self.catalog, kind)))
-            .await;
+        join_all(RuleKind::ALL.map(|kind| source::follow(&self.context, &self.catalog, kind))).await;
     }
 
     /// Returns when each kind of rule has been listed, has failed to be, or is not installed.
@@ -72,8 +71,7 @@ impl Nodes {
             && request.kind.group.is_empty()
             && request.kind.kind == "Node"
             && request.sub_resource.is_empty();
-        let object =
-            request.object.filter(|object| is_new_node && object.get().len() <= LARGEST_NODE)?;
+        let object = request.object.filter(|object| is_new_node && object.get().len() <= LARGEST_NODE)?;
         let node: Node = serde_json::from_str(object.get()).ok()?;
         // A name that is yet to be generated cannot be matched. The reconciler will see it.
         if node.name.is_empty() {
@@ -86,11 +84,7 @@ impl Nodes {
 impl Handler for Nodes {
     type Object<'a> = &'a RawValue;
 
-    async fn review<'a>(
-        &self,
-        request: &Request<'a, Self::Object<'a>>,
-        _deadline: Instant,
-    ) -> Verdict {
+    async fn review<'a>(&self, request: &Request<'a, Self::Object<'a>>, _deadline: Instant) -> Verdict {
         Verdict { patch: self.patch_for(request), ..Verdict::default() }
     }
 }

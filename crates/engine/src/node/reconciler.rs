@@ -61,24 +61,17 @@ impl Reconciler<'_> {
             () = async { drop(rules.wait_for(|rules| !rules.is_empty()).await) } => {}
             () = self.find_a_ledger() => {}
         }
-        let read =
-            |object: &serde_json::value::RawValue| serde_json::from_str::<Node>(object.get());
+        let read = |object: &serde_json::value::RawValue| serde_json::from_str::<Node>(object.get());
         watch(&self.context.api, &Query::all(NODES, Form::Whole), |event| {
             match event {
                 Event::Listing => self.fleet.lock().start_list(),
                 Event::Applied(object) => {
                     return read(object).map_or((), |node| self.receive(node));
                 }
-                Event::Deleted(object) => {
-                    read(object).map_or((), |node| self.fleet.lock().remove(&node.name))
-                }
+                Event::Deleted(object) => read(object).map_or((), |node| self.fleet.lock().remove(&node.name)),
                 Event::Listed => self.fleet.lock().end_list(),
                 Event::Failed(error) => {
-                    self.context.report(
-                        BY,
-                        "NodesUnavailable",
-                        &format!("cannot watch nodes: {error}"),
-                    );
+                    self.context.report(BY, "NodesUnavailable", &format!("cannot watch nodes: {error}"));
                 }
                 Event::Resumed => {}
             }
@@ -94,8 +87,7 @@ impl Reconciler<'_> {
         loop {
             match pages.next().await {
                 Ok(Some(page)) => {
-                    let mut nodes =
-                        page.items().filter_map(|item| serde_json::from_str(item.get()).ok());
+                    let mut nodes = page.items().filter_map(|item| serde_json::from_str(item.get()).ok());
                     if nodes.any(|node: Node| node.has_ledger()) {
                         return;
                     }
@@ -166,8 +158,7 @@ impl Reconciler<'_> {
             return Next::Done;
         }
         let causes: Vec<_> = decision.causes().iter().map(ToString::to_string).collect();
-        let message =
-            format!("something keeps undoing what Earmark writes for {}", causes.join(", "));
+        let message = format!("something keeps undoing what Earmark writes for {}", causes.join(", "));
         self.context.warn(BY, &involved(before), "Contested", &message).await;
         Next::BackOff(FIGHT_WINDOW)
     }

@@ -97,12 +97,7 @@ async fn tell(
     }
 }
 
-async fn write_status(
-    context: &Context,
-    entry: &Entry,
-    matched: usize,
-    findings: &[Finding],
-) -> bool {
+async fn write_status(context: &Context, entry: &Entry, matched: usize, findings: &[Finding]) -> bool {
     let object = &entry.object;
     let now = jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
     let status = status(&object.status, object.metadata.generation, matched, findings, &now);
@@ -112,8 +107,7 @@ async fn write_status(
 async fn clear_finalizer(context: &Context, entry: &Entry) -> bool {
     let finalizers = &entry.object.metadata.finalizers;
     let others: Vec<_> = finalizers.iter().filter(|name| *name != OLD_FINALIZER).collect();
-    others.len() == finalizers.len()
-        || write(context, entry, "", json!({"metadata": {"finalizers": others}})).await
+    others.len() == finalizers.len() || write(context, entry, "", json!({"metadata": {"finalizers": others}})).await
 }
 
 /// False if it needs another try. After a conflict the watch brings the newer object, and with it another round.

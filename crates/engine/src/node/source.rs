@@ -19,8 +19,7 @@ const AFTER_FAILURE: Duration = Duration::from_secs(2);
 pub(super) async fn follow(context: &Context, catalog: &Catalog, kind: RuleKind) -> Infallible {
     let query = Query::all(crd::resource(kind), Form::Whole);
     let installation = Installation::of(&context.api, &query.resource);
-    let source =
-        Source { context, catalog, kind, query: &query, installation, suspicion: Notify::new() };
+    let source = Source { context, catalog, kind, query: &query, installation, suspicion: Notify::new() };
     tokio::select! {
         never = source.installation.observe() => never,
         never = source.run() => never,
@@ -103,8 +102,7 @@ impl Source<'_> {
             return self.suspicion.notify_one();
         }
         let resource = &self.query.resource;
-        let message =
-            format!("nothing is removed from nodes until {resource} can be watched: {error}");
+        let message = format!("nothing is removed from nodes until {resource} can be watched: {error}");
         self.context.report(BY, "RulesUnavailable", &message);
     }
 

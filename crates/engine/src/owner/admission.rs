@@ -16,25 +16,16 @@ use crate::Component;
 impl Handler for Owners {
     type Object<'a> = Object<'a>;
 
-    async fn review<'a>(
-        &self,
-        request: &Request<'a, Self::Object<'a>>,
-        deadline: Instant,
-    ) -> Verdict {
+    async fn review<'a>(&self, request: &Request<'a, Self::Object<'a>>, deadline: Instant) -> Verdict {
         let world = Arc::clone(&self.world.borrow());
-        let Admission { patch, warnings, problems } =
-            world.admit(request, deadline).await.unwrap_or_default();
+        let Admission { patch, warnings, problems } = world.admit(request, deadline).await.unwrap_or_default();
         world.report(&problems);
         Verdict { patch, warnings }
     }
 }
 
 impl World {
-    async fn admit(
-        self: &Arc<Self>,
-        request: &Request<'_, Object<'_>>,
-        deadline: Instant,
-    ) -> Option<Admission> {
+    async fn admit(self: &Arc<Self>, request: &Request<'_, Object<'_>>, deadline: Instant) -> Option<Admission> {
         let settings = self.settings.load_full();
         let kind = Kind::new(&request.kind.group, &request.kind.kind);
         if !request.sub_resource.is_empty() || settings.skips_kind(&kind).is_some() {
@@ -45,11 +36,7 @@ impl World {
         let origin = Origin { kind: &kind, namespace: Some(namespace), whole: true };
         let Some(object) = &request.object else {
             if request.operation != Operation::Other {
-                self.context.report(
-                    Component::Owners,
-                    "UnreadableObject",
-                    "an object was admitted unread",
-                );
+                self.context.report(Component::Owners, "UnreadableObject", "an object was admitted unread");
             }
             return None;
         };
@@ -58,17 +45,12 @@ impl World {
             Operation::Create => {
                 let new = settings.project_object(origin, object, None);
                 let (group, version) = (&request.kind.group, &request.kind.version);
-                let api_version = if group.is_empty() {
-                    version.clone()
-                } else {
-                    format!("{group}/{version}").into()
-                };
+                let api_version = if group.is_empty() { version.clone() } else { format!("{group}/{version}").into() };
                 self.drive(patience, |view| settings.admit_create(view, &new, &api_version)).await
             }
             // Earmark's own patches are meant as they are.
             Operation::Update if request.field_manager() != FIELD_MANAGER => {
-                let old =
-                    settings.project_object(origin, request.old_object.as_ref()?, None).record;
+                let old = settings.project_object(origin, request.old_object.as_ref()?, None).record;
                 let new = settings.project_object(origin, object, Some(&old));
                 self.drive(patience, |view| settings.admit_update(view, &old, &new)).await
             }

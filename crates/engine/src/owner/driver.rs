@@ -63,8 +63,7 @@ impl World {
             });
             let is_starting = |index: &Index| matches!(&need, Need::Object(wanted) if index.tables.get(&wanted.id.kind).is_some_and(|table| table.feed == Feed::Starting));
             if matches!(patience, Patience::ForLists) && is_starting(&self.index.read()) {
-                gives_up =
-                    timeout_at(deadline, self.until(|index| !is_starting(index))).await.is_err();
+                gives_up = timeout_at(deadline, self.until(|index| !is_starting(index))).await.is_err();
                 continue;
             }
             // Boxed, so that the path without a fetch has a small future.
@@ -144,25 +143,15 @@ impl Facts for View<'_> {
             if table.consult() {
                 self.world.rewatch.notify_one();
             }
-            match table
-                .get(id)
-                .map(|entry| &entry.record)
-                .filter(|record| record.has_uid(wanted.uid))
-            {
+            match table.get(id).map(|entry| &entry.record).filter(|record| record.has_uid(wanted.uid)) {
                 Some(record) if record.detail.is_some() || !wanted.whole => {
                     return Fact::Present(record.clone());
                 }
                 Some(_) => Miss::Partial,
-                None if table.feed == Feed::Current
-                    && self.world.covers(&table.scoped(id).namespace) =>
-                {
-                    Miss::Absent
-                }
+                None if table.feed == Feed::Current && self.world.covers(&table.scoped(id).namespace) => Miss::Absent,
                 None => Miss::Unwatched,
             }
-        } else if self.index.tables.is_empty()
-            || self.index.broken_groups.contains_key(&id.kind.group)
-        {
+        } else if self.index.tables.is_empty() || self.index.broken_groups.contains_key(&id.kind.group) {
             Miss::Unwatched
         } else {
             Miss::Absent
@@ -186,13 +175,10 @@ impl Facts for View<'_> {
         let releases = &self.index.releases;
         let mut secrets: Vec<_> = releases.all_highest().collect();
         secrets.sort_by_cached_key(|secret| secret.likelihood(&object.namespace));
-        let mut miss =
-            if self.world.namespace.is_empty() { self.releases_miss("") } else { Miss::Unwatched };
+        let mut miss = if self.world.namespace.is_empty() { self.releases_miss("") } else { Miss::Unwatched };
         for secret in secrets {
             match releases.decoded(secret) {
-                Some(Fact::Present(release))
-                    if release.has_hook(&secret.release.namespace, object) =>
-                {
+                Some(Fact::Present(release)) if release.has_hook(&secret.release.namespace, object) => {
                     return Fact::Present(secret.release.clone());
                 }
                 Some(_) => {}

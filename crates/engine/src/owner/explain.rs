@@ -35,8 +35,7 @@ pub async fn explain(
     };
     let (record, asking) = (object.record, Asking { at_admission: false, with_trace: true });
     let patience = Patience::Until(Instant::now() + Duration::from_mins(1));
-    let decision =
-        world.drive(patience, |view| settings.resolve(view, &record, asking)).await.value;
+    let decision = world.drive(patience, |view| settings.resolve(view, &record, asking)).await.value;
     let pending = settings.plan(&record, &decision, Occasion::Reconcile);
     Ok(Some(Explained { record, decision, pending }))
 }

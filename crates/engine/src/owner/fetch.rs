@@ -46,8 +46,7 @@ impl World {
         }
         let form = if *whole { Form::Whole } else { form_of(&id.kind) };
         self.memo.rate.acquire().await;
-        let Some(projection) = self.read(&self.settings.load_full(), &resource, id, form).await?
-        else {
+        let Some(projection) = self.read(&self.settings.load_full(), &resource, id, form).await? else {
             return Ok(Fact::Absent);
         };
         if *whole {
@@ -56,11 +55,7 @@ impl World {
                 table.complete(pools, &projection);
             }
         }
-        Ok(if projection.record.has_uid(*uid) {
-            Fact::Present(Found::Object(projection.record))
-        } else {
-            Fact::Absent
-        })
+        Ok(if projection.record.has_uid(*uid) { Fact::Present(Found::Object(projection.record)) } else { Fact::Absent })
     }
 
     pub(super) async fn read(
@@ -70,9 +65,7 @@ impl World {
         id: &ObjectId,
         form: Form,
     ) -> Result<Option<Projection>, Error> {
-        let Some(body) =
-            self.context.api.get(&resource.object(&id.namespace, &id.name), form).await?
-        else {
+        let Some(body) = self.context.api.get(&resource.object(&id.namespace, &id.name), form).await? else {
             return Ok(None);
         };
         let origin = Origin { kind: &resource.kind, namespace: None, whole: form == Form::Whole };
@@ -81,8 +74,7 @@ impl World {
 
     /// Where a kind is served. Its definition may be newer than the last discovery.
     async fn resource(&self, kind: &Kind) -> Result<Option<Resource>, Error> {
-        let known =
-            || self.index.read().tables.get(kind).map(|table| table.served.resource.clone());
+        let known = || self.index.read().tables.get(kind).map(|table| table.served.resource.clone());
         if known().is_some() {
             return Ok(known());
         }
@@ -92,13 +84,7 @@ impl World {
             self.memo.rate.acquire().await;
         }
         if is_first
-            || (may_be_new
-                && self
-                    .context
-                    .api
-                    .get(&format!("/apis/{}", kind.group), Form::Whole)
-                    .await?
-                    .is_some())
+            || (may_be_new && self.context.api.get(&format!("/apis/{}", kind.group), Form::Whole).await?.is_some())
         {
             self.discover().await?;
         }
@@ -115,11 +101,7 @@ impl World {
         };
         let secret = match watched {
             Some(secret) => Some(secret),
-            None => self
-                .list_releases(&id.namespace)
-                .await?
-                .into_iter()
-                .find(|secret| secret.release == *id),
+            None => self.list_releases(&id.namespace).await?.into_iter().find(|secret| secret.release == *id),
         };
         let Some(secret) = secret else { return Ok(Fact::Absent) };
         Ok(self.unpack(&secret).await?.and_then(|release| Fact::Present(Found::Release(release))))
@@ -139,13 +121,12 @@ impl World {
             };
             let others: Vec<Secret> = match watched {
                 Some(watched) => watched,
-                None => self.list_releases("").await.or_else(|error| {
-                    if error.is_forbidden() { Ok(Vec::new()) } else { Err(error) }
-                })?,
+                None => self
+                    .list_releases("")
+                    .await
+                    .or_else(|error| if error.is_forbidden() { Ok(Vec::new()) } else { Err(error) })?,
             };
-            secrets.extend(
-                others.into_iter().filter(|secret| secret.release.namespace != object.namespace),
-            );
+            secrets.extend(others.into_iter().filter(|secret| secret.release.namespace != object.namespace));
         }
         secrets.sort_by_cached_key(|secret| secret.likelihood(&object.namespace));
         for secret in secrets {
@@ -190,9 +171,7 @@ impl World {
             return Ok(Fact::Absent);
         };
         let settings = self.settings.load_full();
-        let Ok(release) =
-            tokio::task::spawn_blocking(move || Fact::from(Release::decode(&settings, &body)))
-                .await
+        let Ok(release) = tokio::task::spawn_blocking(move || Fact::from(Release::decode(&settings, &body))).await
         else {
             return Ok(Fact::Unknown("decoding was given up".into()));
         };

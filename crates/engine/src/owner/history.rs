@@ -50,26 +50,15 @@ impl History {
 
     pub fn wrote(&mut self, id: &Arc<ObjectId>, aim: Print, outdated: Vec<Text>, now: Instant) {
         let count = self.count(id, aim, false, now);
-        let pause = count
-            .checked_sub(FREE_ATTEMPTS)
-            .map_or(Duration::ZERO, |extra| doubled(FIRST_PAUSE_IN_A_FIGHT, extra));
-        self.0.insert(
-            Arc::clone(id),
-            Attempts { aim, count, not_before: now + pause, refused: false, outdated },
-        );
+        let pause =
+            count.checked_sub(FREE_ATTEMPTS).map_or(Duration::ZERO, |extra| doubled(FIRST_PAUSE_IN_A_FIGHT, extra));
+        self.0.insert(Arc::clone(id), Attempts { aim, count, not_before: now + pause, refused: false, outdated });
     }
 
     /// Returns how long to wait.
-    pub fn was_refused(
-        &mut self,
-        id: &Arc<ObjectId>,
-        aim: Print,
-        for_good: bool,
-        now: Instant,
-    ) -> Duration {
+    pub fn was_refused(&mut self, id: &Arc<ObjectId>, aim: Print, for_good: bool, now: Instant) -> Duration {
         let count = self.count(id, aim, true, now);
-        let pause =
-            if for_good { LONGEST_PAUSE } else { doubled(FIRST_PAUSE_AFTER_A_REFUSAL, count - 1) };
+        let pause = if for_good { LONGEST_PAUSE } else { doubled(FIRST_PAUSE_AFTER_A_REFUSAL, count - 1) };
         self.0.insert(
             Arc::clone(id),
             Attempts { aim, count, not_before: now + pause, refused: true, outdated: Vec::new() },
@@ -78,9 +67,10 @@ impl History {
     }
 
     fn count(&self, id: &ObjectId, aim: Print, refused: bool, now: Instant) -> u32 {
-        let earlier = self.0.get(id).filter(|earlier| {
-            earlier.aim == aim && earlier.refused == refused && now < earlier.not_before + PEACE
-        });
+        let earlier = self
+            .0
+            .get(id)
+            .filter(|earlier| earlier.aim == aim && earlier.refused == refused && now < earlier.not_before + PEACE);
         earlier.map_or(1, |earlier| earlier.count.saturating_add(1))
     }
 
@@ -109,10 +99,7 @@ mod tests {
             history.wrote(&id, aim, Vec::new(), now);
         }
         for seconds in [30, 60, 120] {
-            assert_eq!(
-                history.advise(&id, &version, aim, now),
-                Advice::Reverted(Duration::from_secs(seconds))
-            );
+            assert_eq!(history.advise(&id, &version, aim, now), Advice::Reverted(Duration::from_secs(seconds)));
             assert_eq!(history.advise(&id, &version, Print::of(&"b"), now), Advice::Write);
             now += Duration::from_secs(seconds);
             history.wrote(&id, aim, Vec::new(), now);

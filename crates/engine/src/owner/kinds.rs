@@ -15,14 +15,9 @@ use tokio::{sync::Notify, time::Instant};
 use super::world::World;
 use crate::Component;
 
-const DEFINITIONS: Resource = Resource::cluster(
-    "apiextensions.k8s.io",
-    "v1",
-    "CustomResourceDefinition",
-    "customresourcedefinitions",
-);
-const API_SERVICES: Resource =
-    Resource::cluster("apiregistration.k8s.io", "v1", "APIService", "apiservices");
+const DEFINITIONS: Resource =
+    Resource::cluster("apiextensions.k8s.io", "v1", "CustomResourceDefinition", "customresourcedefinitions");
+const API_SERVICES: Resource = Resource::cluster("apiregistration.k8s.io", "v1", "APIService", "apiservices");
 
 /// The least time between two discoveries, however many ask for one.
 const PAUSE: Duration = Duration::from_millis(500);
@@ -37,13 +32,9 @@ impl World {
         let announce = async |resource| {
             let mut is_listed = false;
             watch(&self.context.api, &Query::all(resource, Form::Metadata), |event| match event {
-                Event::Applied(_) | Event::Deleted(_) | Event::Listed if is_listed => {
-                    changed.notify_one()
-                }
+                Event::Applied(_) | Event::Deleted(_) | Event::Listed if is_listed => changed.notify_one(),
                 Event::Listed => is_listed = true,
-                Event::Failed(error)
-                    if error.is_forbidden() && !blind.swap(true, Ordering::Relaxed) =>
-                {
+                Event::Failed(error) if error.is_forbidden() && !blind.swap(true, Ordering::Relaxed) => {
                     changed.notify_one()
                 }
                 _ => {}
@@ -55,10 +46,7 @@ impl World {
             loop {
                 let pause = match self.discover().await {
                     Ok(()) if was_announced => SECOND_LOOK,
-                    Ok(())
-                        if blind.load(Ordering::Relaxed)
-                            || !self.index.read().broken_groups.is_empty() =>
-                    {
+                    Ok(()) if blind.load(Ordering::Relaxed) || !self.index.read().broken_groups.is_empty() => {
                         WHILE_UNSURE
                     }
                     Ok(()) => AT_REST,

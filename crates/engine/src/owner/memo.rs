@@ -45,11 +45,7 @@ pub(super) struct Memo {
 
 impl Memo {
     pub fn new(reads_per_second: u32) -> Self {
-        Self {
-            slots: Arc::default(),
-            rate: RateLimit::per_second(reads_per_second),
-            unpacking: Semaphore::new(2),
-        }
+        Self { slots: Arc::default(), rate: RateLimit::per_second(reads_per_second), unpacking: Semaphore::new(2) }
     }
 
     pub fn recall(&self, need: &Need) -> Option<Answer> {
@@ -63,11 +59,7 @@ impl Memo {
 
     /// Runs `read` unless someone else already does. It goes on when the caller's deadline has passed,
     /// so that the next caller finds the answer.
-    pub async fn share(
-        &self,
-        need: &Need,
-        read: impl Future<Output = Answer> + Send + 'static,
-    ) -> Answer {
+    pub async fn share(&self, need: &Need, read: impl Future<Output = Answer> + Send + 'static) -> Answer {
         let unknown = |cause| Fact::Unknown(Text::new_static(cause));
         let mut receiver = {
             let mut slots = self.slots.lock();
@@ -87,8 +79,7 @@ impl Memo {
                 receiver
             }
         };
-        let answer =
-            receiver.wait_for(Option::is_some).await.ok().and_then(|answer| answer.clone());
+        let answer = receiver.wait_for(Option::is_some).await.ok().and_then(|answer| answer.clone());
         answer.unwrap_or_else(|| unknown("the read was given up"))
     }
 }
@@ -101,11 +92,7 @@ impl Slots {
             self.answers.retain(|_, (_, until)| now < *until);
         }
         if self.answers.len() < MOST_REMEMBERED {
-            let lifetime = if matches!(answer, Fact::Unknown(_)) {
-                FAILURE_REMEMBERED_FOR
-            } else {
-                REMEMBERED_FOR
-            };
+            let lifetime = if matches!(answer, Fact::Unknown(_)) { FAILURE_REMEMBERED_FOR } else { REMEMBERED_FOR };
             self.answers.insert(need, (answer, now + lifetime));
         }
     }

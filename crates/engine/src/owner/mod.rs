@@ -44,14 +44,7 @@ pub struct Owners {
 
 impl Owners {
     pub fn new(context: Context, settings: Settings) -> Arc<Self> {
-        Arc::new(Self {
-            world: watch::Sender::new(World::new(
-                context,
-                settings,
-                Text::default(),
-                READS_PER_SECOND,
-            )),
-        })
+        Arc::new(Self { world: watch::Sender::new(World::new(context, settings, Text::default(), READS_PER_SECOND)) })
     }
 
     pub async fn watch(&self) {
@@ -71,11 +64,7 @@ impl Owners {
 
     pub async fn reconcile(&self) {
         self.in_each_world(|world| async move {
-            if world.settings.load().config.reconcile {
-                world.reconcile().await
-            } else {
-                std::future::pending().await
-            }
+            if world.settings.load().config.reconcile { world.reconcile().await } else { std::future::pending().await }
         })
         .await;
     }
@@ -88,12 +77,7 @@ impl Owners {
             world.rewatch.notify_one();
             world.invalidate(|stale| stale.all = true);
         } else {
-            self.world.send_replace(World::new(
-                world.context.clone(),
-                settings,
-                Text::default(),
-                READS_PER_SECOND,
-            ));
+            self.world.send_replace(World::new(world.context.clone(), settings, Text::default(), READS_PER_SECOND));
         }
     }
 

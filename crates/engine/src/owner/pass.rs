@@ -78,26 +78,17 @@ impl Walk {
             let Visit { resource, object, decision, .. } = visit;
             let id = Arc::clone(&object.record.id);
             let mut tally = Tally { total: 1, ..Tally::default() };
-            tally.without_label = object
-                .record
-                .marks
-                .labels
-                .get(&settings.group)
-                .is_none_or(earmark_core::Text::is_empty)
-                .into();
+            tally.without_label =
+                object.record.marks.labels.get(&settings.group).is_none_or(earmark_core::Text::is_empty).into();
             let mut notes = Vec::new();
-            let result =
-                self.settle(&settings, task, resource, (object, decision), &mut notes).await;
+            let result = self.settle(&settings, task, resource, (object, decision), &mut notes).await;
 
             let mut outcome = outcome.lock();
             match result {
                 Ok(Some(writes)) => {
                     tally.count(&writes);
                     if outcome.stripped.len() < SAMPLES
-                        && writes
-                            .labels
-                            .iter()
-                            .any(|change| change.key == settings.group && change.to.is_none())
+                        && writes.labels.iter().any(|change| change.key == settings.group && change.to.is_none())
                     {
                         outcome.stripped.push((resource.clone(), id));
                     }
@@ -119,8 +110,7 @@ impl Walk {
             *outcome.resources.entry(resource.to_string()).or_default() += tally;
             progress.visited();
         };
-        let mut failures =
-            self.run(|_| false, |resource, of| progress.begin(resource, of), visit).await?;
+        let mut failures = self.run(|_| false, |resource, of| progress.begin(resource, of), visit).await?;
         let mut outcome = outcome.into_inner();
         failures.append(&mut outcome.failures);
         outcome.failures = failures;
@@ -156,40 +146,28 @@ impl Walk {
                     .chain(&writes.problems)
                     .map(|problem| problem.message.clone()),
             );
-            let is_due = !writes.is_empty()
-                || (is_backfill && decision.skip.is_none() && object.record.holds_fields());
-            let stored = Stored {
-                resource,
-                record: &object.record,
-                resource_version: &object.resource_version,
-            };
-            let written =
-                if is_due { writer.write(&stored, &writes).await.map(drop) } else { Ok(()) };
+            let is_due = !writes.is_empty() || (is_backfill && decision.skip.is_none() && object.record.holds_fields());
+            let stored = Stored { resource, record: &object.record, resource_version: &object.resource_version };
+            let written = if is_due { writer.write(&stored, &writes).await.map(drop) } else { Ok(()) };
             // A conflict on the second patch leaves less to do than there was.
             if is_due && first_plan.is_none() {
                 first_plan = Some(writes);
             }
             match (written, delays.next()) {
                 (Ok(()), _) => {
-                    let is_undecided =
-                        decision.skip.is_some() || (is_backfill && decision.standing.incomplete);
+                    let is_undecided = decision.skip.is_some() || (is_backfill && decision.standing.incomplete);
                     return unread
                         .first()
                         .filter(|_| is_undecided)
-                        .map_or(Ok(first_plan), |problem| {
-                            Err(Unsettled::Failed(problem.message.clone()))
-                        });
+                        .map_or(Ok(first_plan), |problem| Err(Unsettled::Failed(problem.message.clone())));
                 }
                 (Err(error), _) if error.is_not_found() => return Ok(None),
                 (Err(error), Some(delay)) if error.is_conflict() || error.is_transient() => {
                     tokio::time::sleep(delay.max(error.retry_after().unwrap_or_default())).await;
                 }
                 (Err(error), _) => {
-                    let unsettled = if is_escalation(resource, &error) {
-                        Unsettled::Escalation
-                    } else {
-                        Unsettled::Failed
-                    };
+                    let unsettled =
+                        if is_escalation(resource, &error) { Unsettled::Escalation } else { Unsettled::Failed };
                     return Err(unsettled(describe_refusal(resource, &error)));
                 }
             }
@@ -202,12 +180,7 @@ impl Walk {
         }
     }
 
-    async fn read(
-        &self,
-        settings: &Settings,
-        resource: &Resource,
-        id: &ObjectId,
-    ) -> Result<Option<Projection>, Error> {
+    async fn read(&self, settings: &Settings, resource: &Resource, id: &ObjectId) -> Result<Option<Projection>, Error> {
         self.world.read(settings, resource, id, form_of(&resource.kind)).await
     }
 
@@ -220,9 +193,7 @@ impl Walk {
             tokio::time::sleep(within / 8).await;
             for (resource, id) in &outcome.stripped {
                 let object = self.read(&settings, resource, id).await.ok().flatten();
-                if object
-                    .is_some_and(|object| object.record.marks.labels.contains_key(&settings.group))
-                {
+                if object.is_some_and(|object| object.record.marks.labels.contains_key(&settings.group)) {
                     return Some(Arc::clone(id));
                 }
             }

@@ -43,8 +43,7 @@ impl World {
         let queue = Queue::new(&self.context.metrics, Component::Owners);
         let listener = Arc::new(Listener { queue, stale: Mutex::default(), wake: Notify::new() });
         *self.listener.write() = Some(Arc::clone(&listener));
-        let reconciler =
-            Reconciler { world: Arc::clone(self), listener, history: Mutex::default() };
+        let reconciler = Reconciler { world: Arc::clone(self), listener, history: Mutex::default() };
         self.rewatch.notify_one();
         self.invalidate(|stale| stale.all = true);
         // All in one task: a decision is noted before the next look for stale ones can begin.
@@ -74,8 +73,7 @@ impl Reconciler {
             let mut facts: Vec<_> = facts.into_iter().collect();
             facts.sort_unstable();
             let (settings, index) = (self.world.settings.load(), self.world.index.read());
-            let tables =
-                index.tables.values().filter(|table| is_labelled(&settings, &table.served, false));
+            let tables = index.tables.values().filter(|table| is_labelled(&settings, &table.served, false));
             for entry in tables.flat_map(super::index::Table::entries) {
                 if all || entry.note.depends.iter().any(|fact| facts.binary_search(fact).is_ok()) {
                     self.listener.queue.push(Arc::clone(&entry.record.id));
@@ -94,13 +92,9 @@ impl Reconciler {
             .get(&id.kind)
             .filter(|table| is_labelled(&settings, &table.served, false))
             .and_then(|table| {
-                table.get(&id).map(|entry| {
-                    (
-                        table.served.resource.clone(),
-                        entry.record.clone(),
-                        entry.resource_version.clone(),
-                    )
-                })
+                table
+                    .get(&id)
+                    .map(|entry| (table.served.resource.clone(), entry.record.clone(), entry.resource_version.clone()))
             });
         let Some((resource, record, resource_version)) = stored else { return Next::Done };
         if settings.skips(&record).is_some_and(Skip::is_out_of_scope) {
@@ -112,39 +106,31 @@ impl Reconciler {
         let writes = settings.plan(&record, &decision, Occasion::Reconcile);
         self.world.report(&decision.problems);
         self.world.report(&writes.problems);
-        let when_idle = if decision.standing.incomplete {
-            Next::Retry
-        } else {
-            expires.map_or(Next::Done, Next::After)
-        };
+        let when_idle =
+            if decision.standing.incomplete { Next::Retry } else { expires.map_or(Next::Done, Next::After) };
         if decision.skip.is_some() || (writes.is_empty() && !record.holds_fields()) {
             return when_idle;
         }
-        let stored =
-            Stored { resource: &resource, record: &record, resource_version: &resource_version };
+        let stored = Stored { resource: &resource, record: &record, resource_version: &resource_version };
         self.write(&settings, &stored, &writes).await.unwrap_or(when_idle)
     }
 
     async fn decide(&self, settings: &Settings, record: &Record) -> Driven<Decision> {
         // What `sticky` writes stays, so a source that the watch has yet to see must not be missed.
         let asking = Asking {
-            at_admission: settings.config.sticky
-                && !record.marks.labels.contains_key(&settings.group),
+            at_admission: settings.config.sticky && !record.marks.labels.contains_key(&settings.group),
             with_trace: false,
         };
         let resolve = |view: &View<'_>| {
             let decision = settings.resolve(view, record, asking)?;
-            let mut depends: Vec<_> =
-                decision.depends.iter().map(|need| view.index.print(need)).collect();
+            let mut depends: Vec<_> = decision.depends.iter().map(|need| view.index.print(need)).collect();
             depends.sort_unstable();
             depends.dedup();
             Ok((decision, depends))
         };
-        let Driven { value: (decision, depends), expires } =
-            self.world.drive(Patience::ForLists, resolve).await;
+        let Driven { value: (decision, depends), expires } = self.world.drive(Patience::ForLists, resolve).await;
         let in_scope = !decision.skip.is_some_and(Skip::is_out_of_scope);
-        let group =
-            in_scope.then(|| record.marks.labels.get(&settings.group).cloned().unwrap_or_default());
+        let group = in_scope.then(|| record.marks.labels.get(&settings.group).cloned().unwrap_or_default());
         self.note(&record.id, Note { depends: depends.into(), group });
         Driven { value: decision, expires }
     }
@@ -156,12 +142,7 @@ impl Reconciler {
     }
 
     /// `None` if there is nothing to come back for.
-    async fn write(
-        &self,
-        settings: &Settings,
-        stored: &Stored<'_>,
-        writes: &Writes,
-    ) -> Option<Next> {
+    async fn write(&self, settings: &Settings, stored: &Stored<'_>, writes: &Writes) -> Option<Next> {
         let (context, id) = (&self.world.context, &stored.record.id);
         let aim = Print::of(&settings.aim(stored.record, writes));
         let advice = self.history.lock().advise(id, stored.resource_version, aim, Instant::now());
@@ -184,23 +165,14 @@ impl Reconciler {
             Err(error) if error.is_not_found() => None,
             Err(error) if error.is_conflict() => Some(Next::Retry),
             Err(error) if error.is_transient() => {
-                context.report(
-                    Component::Owners,
-                    "WriteFailed",
-                    &format!("a patch will be tried again: {error}"),
-                );
+                context.report(Component::Owners, "WriteFailed", &format!("a patch will be tried again: {error}"));
                 Some(error.retry_after().map_or(Next::Retry, Next::BackOff))
             }
             Err(error) => {
-                let wait = self.history.lock().was_refused(
-                    id,
-                    aim,
-                    is_escalation(stored.resource, &error),
-                    Instant::now(),
-                );
+                let wait =
+                    self.history.lock().was_refused(id, aim, is_escalation(stored.resource, &error), Instant::now());
                 let reason = if error.is_forbidden() { "NotPermitted" } else { "PatchRefused" };
-                self.warn(stored.resource, id, reason, &describe_refusal(stored.resource, &error))
-                    .await;
+                self.warn(stored.resource, id, reason, &describe_refusal(stored.resource, &error)).await;
                 Some(Next::After(wait))
             }
         }
@@ -213,20 +185,11 @@ impl Reconciler {
             return;
         }
         // `kubectl describe` finds Events by the UID, of which a record has only a hash.
-        let object = context
-            .api
-            .get(&resource.object(&id.namespace, &id.name), Form::Metadata)
-            .await
-            .ok()
-            .flatten();
+        let object = context.api.get(&resource.object(&id.namespace, &id.name), Form::Metadata).await.ok().flatten();
         let object: serde_json::Value =
             object.and_then(|object| serde_json::from_slice(&object).ok()).unwrap_or_default();
-        let involved = Involved::new(
-            resource,
-            &id.namespace,
-            &id.name,
-            object["metadata"]["uid"].as_str().unwrap_or_default(),
-        );
+        let involved =
+            Involved::new(resource, &id.namespace, &id.name, object["metadata"]["uid"].as_str().unwrap_or_default());
         context.event(&involved, earmark_cluster::Severity::Warning, reason, message).await;
     }
 
@@ -242,9 +205,8 @@ impl Reconciler {
                 }
             }
             let mut largest_first: Vec<_> = by_group.into_iter().collect();
-            largest_first.sort_by_cached_key(|(group, kinds)| {
-                (!group.is_empty(), -kinds.values().sum::<i64>(), group.clone())
-            });
+            largest_first
+                .sort_by_cached_key(|(group, kinds)| (!group.is_empty(), -kinds.values().sum::<i64>(), group.clone()));
             let mut counts: HashMap<(String, String), i64> = HashMap::new();
             for (place, (group, kinds)) in largest_first.into_iter().enumerate() {
                 let group = if place < MOST_COUNTED_GROUPS { &group } else { "(other)" };

@@ -23,10 +23,8 @@ use crate::Context;
 const CONCURRENCY: usize = 16;
 const READS_PER_SECOND: u32 = 500;
 
-pub(super) const RETRIES: ExponentialBuilder = ExponentialBuilder::new()
-    .with_min_delay(Duration::from_millis(100))
-    .with_max_times(5)
-    .with_jitter();
+pub(super) const RETRIES: ExponentialBuilder =
+    ExponentialBuilder::new().with_min_delay(Duration::from_millis(100)).with_max_times(5).with_jitter();
 
 /// Copies are known by their parents' ledgers, so children go first.
 const CHILDREN_FIRST: [Kind; 6] = [
@@ -89,24 +87,18 @@ impl Walk {
         world.discover().await?;
         let broken = world.index.read().broken_groups.clone().into_iter();
         let failures = Mutex::new(
-            broken
-                .map(|(group, cause)| Failure { subject: group.into(), cause: cause.into() })
-                .collect::<Vec<_>>(),
+            broken.map(|(group, cause)| Failure { subject: group.into(), cause: cause.into() }).collect::<Vec<_>>(),
         );
         let walk = async {
             world.ready().await;
             let resources = self.resources();
             for resource in &resources {
                 begin(resource, resources.len());
-                let form =
-                    if whole(&resource.kind) { Form::Whole } else { form_of(&resource.kind) };
+                let form = if whole(&resource.kind) { Form::Whole } else { form_of(&resource.kind) };
                 let all = [Text::default()];
                 let is_limited = resource.namespaced && !self.selection.namespaces.is_empty();
                 for namespace in if is_limited { &*self.selection.namespaces } else { &all } {
-                    let query = Query {
-                        namespace: namespace.to_string(),
-                        ..Query::all(resource.clone(), form)
-                    };
+                    let query = Query { namespace: namespace.to_string(), ..Query::all(resource.clone(), form) };
                     if let Err(cause) = self.list(&query, &visit).await {
                         failures.lock().push(Failure { subject: resource.to_string(), cause });
                     }
@@ -130,32 +122,22 @@ impl Walk {
         let mut resources: Vec<_> = served.map(|served| served.resource.clone()).collect();
         resources.retain(|resource| if resource.namespaced { namespaced } else { cluster_level });
         resources.sort_by_cached_key(|resource| {
-            (
-                CHILDREN_FIRST.iter().position(|kind| *kind == resource.kind).unwrap_or(usize::MAX),
-                resource.to_string(),
-            )
+            (CHILDREN_FIRST.iter().position(|kind| *kind == resource.kind).unwrap_or(usize::MAX), resource.to_string())
         });
         resources
     }
 
     async fn list(&self, query: &Query, visit: &impl AsyncFn(Visit<'_>)) -> Result<(), String> {
         let settings = self.world.settings.load_full();
-        let origin = Origin {
-            kind: &query.resource.kind,
-            namespace: None,
-            whole: query.form == Form::Whole,
-        };
+        let origin = Origin { kind: &query.resource.kind, namespace: None, whole: query.form == Form::Whole };
         let mut pages = self.world.context.api.list(query);
         let mut unreadable = 0;
-        while let Some(page) = next_page(&mut pages)
-            .await
-            .map_err(|error| super::write::describe_refusal(&query.resource, &error))?
+        while let Some(page) =
+            next_page(&mut pages).await.map_err(|error| super::write::describe_refusal(&query.resource, &error))?
         {
             let objects = page.items().filter_map(|json| {
-                let object =
-                    settings.project(origin, json.get()).inspect_err(|_| unreadable += 1).ok()?;
-                (!settings.skips(&object.record).is_some_and(Skip::is_out_of_scope))
-                    .then_some((json, object))
+                let object = settings.project(origin, json.get()).inspect_err(|_| unreadable += 1).ok()?;
+                (!settings.skips(&object.record).is_some_and(Skip::is_out_of_scope)).then_some((json, object))
             });
             let settings = &settings;
             stream::iter(objects)
@@ -172,9 +154,7 @@ impl Walk {
 
     pub(super) async fn resolve(&self, settings: &Settings, object: &Projection) -> Decision {
         self.world
-            .drive(Patience::ForLists, |view| {
-                settings.resolve(view, &object.record, Asking::default())
-            })
+            .drive(Patience::ForLists, |view| settings.resolve(view, &object.record, Asking::default()))
             .await
             .value
     }

@@ -57,8 +57,7 @@ impl World {
     pub(super) async fn ready(&self) {
         let reads_releases = self.settings.load().config.helm.read_secrets;
         self.until(|index| {
-            let is_listed =
-                |kind| index.tables.get(kind).is_none_or(|table| table.feed != Feed::Starting);
+            let is_listed = |kind| index.tables.get(kind).is_none_or(|table| table.feed != Feed::Starting);
             !index.tables.is_empty()
                 && USUAL_SOURCES.iter().all(is_listed)
                 && !(reads_releases && index.releases.feed == Feed::Starting)
@@ -75,12 +74,9 @@ impl World {
             for table in self.index.write().tables.values_mut() {
                 let task = running.remove(&table.serial);
                 if is_watched(&settings, table, leads) {
-                    let (world, resource, serial) =
-                        (Arc::clone(self), table.served.resource.clone(), table.serial);
-                    still_running.insert(
-                        serial,
-                        task.unwrap_or_else(|| tasks.spawn(world.watch_kind(resource, serial))),
-                    );
+                    let (world, resource, serial) = (Arc::clone(self), table.served.resource.clone(), table.serial);
+                    still_running
+                        .insert(serial, task.unwrap_or_else(|| tasks.spawn(world.watch_kind(resource, serial))));
                 } else if let Some(task) = task {
                     task.abort();
                     table.reset();
@@ -99,10 +95,8 @@ impl World {
     }
 
     async fn watch_kind(self: Arc<Self>, resource: Resource, serial: u64) -> Infallible {
-        let query = Query {
-            namespace: self.namespace.to_string(),
-            ..Query::all(resource.clone(), form_of(&resource.kind))
-        };
+        let query =
+            Query { namespace: self.namespace.to_string(), ..Query::all(resource.clone(), form_of(&resource.kind)) };
         watch(&self.context.api, &query, |event| self.on_event(&query, serial, &event)).await
     }
 
@@ -146,19 +140,14 @@ impl World {
             }
             _ => {}
         }
-        let (is_source, is_labelled) =
-            (table.is_consulted(), is_labelled(&settings, &table.served, false));
+        let (is_source, is_labelled) = (table.is_consulted(), is_labelled(&settings, &table.served, false));
         let progressed = self.follow(&mut table.feed, query, event);
         drop(index);
 
         if is_source && (changed.is_some() || !gone.is_empty()) {
-            self.invalidate(|stale| {
-                stale.facts.extend(changed.iter().chain(&gone).map(|id| Print::of(&**id)))
-            });
+            self.invalidate(|stale| stale.facts.extend(changed.iter().chain(&gone).map(|id| Print::of(&**id))));
         }
-        if let (Some(listener), Some(id)) =
-            (&*self.listener.read(), changed.filter(|_| is_labelled))
-        {
+        if let (Some(listener), Some(id)) = (&*self.listener.read(), changed.filter(|_| is_labelled)) {
             listener.queue.push(id);
         }
         if progressed {
@@ -201,9 +190,7 @@ impl World {
             let progressed = self.follow(&mut releases.feed, &query, &event);
             drop(index);
             if !changed.is_empty() {
-                self.invalidate(|stale| {
-                    stale.facts.extend(changed.iter().map(Print::of).chain([Print::HOOKS]))
-                });
+                self.invalidate(|stale| stale.facts.extend(changed.iter().map(Print::of).chain([Print::HOOKS])));
             }
             if progressed {
                 self.progress.send_replace(());

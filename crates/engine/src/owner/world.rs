@@ -71,12 +71,7 @@ pub(super) struct Stale {
 }
 
 impl World {
-    pub fn new(
-        context: Context,
-        settings: Settings,
-        namespace: Text,
-        reads_per_second: u32,
-    ) -> Arc<Self> {
+    pub fn new(context: Context, settings: Settings, namespace: Text, reads_per_second: u32) -> Arc<Self> {
         Arc::new(Self {
             context,
             settings: ArcSwap::from_pointee(settings),
@@ -117,8 +112,8 @@ impl World {
 /// to Pods and roll them, so custom resources are only where the user has said so.
 pub(super) fn is_labelled(settings: &Settings, served: &Served, all_custom: bool) -> bool {
     let kind = &served.resource.kind;
-    let is_built_in = !kind.group.contains('.')
-        || kind.group.strip_suffix(".k8s.io").is_some_and(|group| BUILT_IN.contains(&group));
+    let is_built_in =
+        !kind.group.contains('.') || kind.group.strip_suffix(".k8s.io").is_some_and(|group| BUILT_IN.contains(&group));
     served.supports("list")
         && served.supports("patch")
         && settings.skips_kind(kind).is_none()

@@ -40,10 +40,8 @@ impl Writer<'_> {
         let origin = Origin { kind: &resource.kind, namespace: None, whole: false };
         let now = self.settings.project(origin, &String::from_utf8_lossy(&reply))?;
 
-        let mut outdated: Vec<_> = (now.resource_version != *resource_version)
-            .then(|| resource_version.clone())
-            .into_iter()
-            .collect();
+        let mut outdated: Vec<_> =
+            (now.resource_version != *resource_version).then(|| resource_version.clone()).into_iter().collect();
         if now.record.holds_fields()
             && let Some(patch) = self.settings.release_fields(&now.record, &reply)
         {

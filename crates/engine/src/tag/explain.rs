@@ -26,9 +26,7 @@ pub async fn explain(
     }
     match look_up(api, settings, subject, kind == CLAIMS.kind.name, namespace, name).await {
         // Tenants may read their claims, and seldom the volumes. The rest of the explanation is still of use to them.
-        Err(error) if error.is_forbidden() => {
-            Ok(Some(Outline::new(format!("Cloud tags are unknown: {error}"))))
-        }
+        Err(error) if error.is_forbidden() => Ok(Some(Outline::new(format!("Cloud tags are unknown: {error}")))),
         outline => outline.map(Some),
     }
 }
@@ -42,9 +40,7 @@ async fn look_up(
     name: &str,
 ) -> Result<Outline, Error> {
     let get_claim = async |namespace: &str, name: &str| {
-        Ok::<_, Error>(
-            get(api, &CLAIMS, namespace, name).await?.map(|claim| Claim::of(&claim, settings)),
-        )
+        Ok::<_, Error>(get(api, &CLAIMS, namespace, name).await?.map(|claim| Claim::of(&claim, settings)))
     };
     let (holder, claim) = if from_claim {
         let Some(claim) = get_claim(namespace, name).await?.filter(|claim| claim.bound) else {
@@ -64,9 +60,7 @@ async fn look_up(
     };
 
     let peers = match holder.identity() {
-        Some(own) => {
-            subject.list(api, settings, |peer| peer.identity().as_ref() == Some(&own)).await?
-        }
+        Some(own) => subject.list(api, settings, |peer| peer.identity().as_ref() == Some(&own)).await?,
         None => Vec::new(),
     };
     Ok(match holder.resolve(claim.as_ref(), &peers, settings) {

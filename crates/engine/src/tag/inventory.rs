@@ -26,8 +26,7 @@ impl Claims {
     pub fn apply(&mut self, claim: Claim) -> Option<Text> {
         let key = key(&claim.id);
         self.unlisted.remove(&key);
-        let changed =
-            (claim.bound && self.records.get(&key) != Some(&claim)).then(|| claim.volume.clone());
+        let changed = (claim.bound && self.records.get(&key) != Some(&claim)).then(|| claim.volume.clone());
         self.records.insert(key, claim);
         changed
     }
@@ -78,8 +77,7 @@ impl<M: Default> Holders<M> {
 
     /// Returns the names to look at again: none if only the ledger or the version has changed.
     pub fn apply(&mut self, holder: Holder) -> Vec<Text> {
-        let listing =
-            self.unlisted.as_mut().map(|unlisted| unlisted.remove(&holder.name)).is_some();
+        let listing = self.unlisted.as_mut().map(|unlisted| unlisted.remove(&holder.name)).is_some();
         let mut memory = M::default();
         if let Some((known, remembered)) =
             self.records.get_mut(&holder.name).filter(|(known, _)| known.uid == holder.uid)
@@ -129,21 +127,14 @@ impl<M: Default> Holders<M> {
     }
 
     pub fn end_list(&mut self) -> Vec<Text> {
-        let due = self
-            .unlisted
-            .take()
-            .into_iter()
-            .flatten()
-            .flat_map(|name| self.delete(&name))
-            .collect();
+        let due = self.unlisted.take().into_iter().flatten().flat_map(|name| self.delete(&name)).collect();
         if std::mem::replace(&mut self.listed, true) { due } else { self.names() }
     }
 }
 
 /// The versions of one built-in kind are decimal numbers that grow.
 fn is_older(a: &Holder, b: &Holder) -> bool {
-    (a.resource_version.len(), &a.resource_version)
-        < (b.resource_version.len(), &b.resource_version)
+    (a.resource_version.len(), &a.resource_version) < (b.resource_version.len(), &b.resource_version)
 }
 
 #[cfg(test)]
@@ -158,10 +149,7 @@ mod tests {
             "metadata": {"name": name, "uid": name, "resourceVersion": version.to_string(),
                          "annotations": {"earmark.dev/applied-tags": version.to_string()}},
             "spec": {"awsElasticBlockStore": {"volumeID": disk}}});
-        Holder::volume(
-            &object,
-            &Config { provider: Provider::Aws, ..Config::default() }.compile(&[]).unwrap(),
-        )
+        Holder::volume(&object, &Config { provider: Provider::Aws, ..Config::default() }.compile(&[]).unwrap())
     }
 
     fn listed(volumes: impl IntoIterator<Item = Holder>) -> Holders<()> {
@@ -193,8 +181,7 @@ mod tests {
 
     #[test]
     fn a_volume_that_went_between_lists_wakes_the_others_of_its_disk() {
-        let mut holders =
-            listed([volume("a", "vol-1", 1), volume("b", "vol-1", 2), volume("c", "vol-2", 3)]);
+        let mut holders = listed([volume("a", "vol-1", 1), volume("b", "vol-1", 2), volume("c", "vol-2", 3)]);
         holders.start_list();
         holders.apply(volume("b", "vol-1", 2));
         holders.apply(volume("c", "vol-2", 3));

@@ -45,9 +45,7 @@ impl Tags {
             // What is kept of each object depends on the settings, so new ones start everything afresh.
             let run = async {
                 match connect(&self.context, &settings) {
-                    Some(cloud) => {
-                        Box::pin(Reconciler::new(&self.context, &settings, cloud).run()).await
-                    }
+                    Some(cloud) => Box::pin(Reconciler::new(&self.context, &settings, cloud).run()).await,
                     None => std::future::pending().await,
                 }
             };

@@ -16,19 +16,14 @@ pub fn preview(manifests: &[Value], settings: &Settings) -> Vec<Preview> {
     }
     let of_kind = |kind: &'static str| {
         manifests.iter().filter(move |manifest| {
-            manifest["kind"] == kind
-                && matches!(manifest["apiVersion"].as_str(), Some("v1" | "apps/v1"))
+            manifest["kind"] == kind && matches!(manifest["apiVersion"].as_str(), Some("v1" | "apps/v1"))
         })
     };
-    let mut volumes: Vec<_> =
-        of_kind("PersistentVolume").map(|volume| Holder::volume(volume, settings)).collect();
-    let mut claims: Vec<_> =
-        of_kind("PersistentVolumeClaim").map(|claim| Claim::of(claim, settings)).collect();
+    let mut volumes: Vec<_> = of_kind("PersistentVolume").map(|volume| Holder::volume(volume, settings)).collect();
+    let mut claims: Vec<_> = of_kind("PersistentVolumeClaim").map(|claim| Claim::of(claim, settings)).collect();
     for set in of_kind("StatefulSet") {
         for claim in Claim::from_templates(set, settings) {
-            if !claims.iter().any(|given| {
-                given.id.name == claim.id.name && given.id.namespace == claim.id.namespace
-            }) {
+            if !claims.iter().any(|given| given.id.name == claim.id.name && given.id.namespace == claim.id.namespace) {
                 claims.push(claim);
             }
         }
@@ -47,8 +42,7 @@ pub fn preview(manifests: &[Value], settings: &Settings) -> Vec<Preview> {
 
     let mut previews = Vec::new();
     for claim in &claims {
-        let mut preview =
-            Preview::new("PersistentVolumeClaim", &claim.id.namespace, &claim.id.name);
+        let mut preview = Preview::new("PersistentVolumeClaim", &claim.id.namespace, &claim.id.name);
         match (by_name.get(&claim.volume), claim.wanted(settings)) {
             (Some(volume), _) => fill(
                 &mut preview,
@@ -58,16 +52,16 @@ pub fn preview(manifests: &[Value], settings: &Settings) -> Vec<Preview> {
             ),
             (None, Err(skip)) => preview.notes.push(format!("not tagged: {skip}")),
             (None, Ok(wanted)) => {
-                preview.notes.push("its volume is not among the manifests: the tags hold once it is bound to a cloud disk".into());
+                preview.notes.push(
+                    "its volume is not among the manifests: the tags hold once it is bound to a cloud disk".into(),
+                );
                 record(&mut preview, Step::new(&wanted, &Map::new(), Ledger::default(), settings));
             }
         }
         previews.push(preview);
     }
-    let nodes: Vec<_> = of_kind("Node")
-        .filter(|_| settings.tags_nodes())
-        .map(|node| Holder::node(node, settings))
-        .collect();
+    let nodes: Vec<_> =
+        of_kind("Node").filter(|_| settings.tags_nodes()).map(|node| Holder::node(node, settings)).collect();
     for node in &nodes {
         let mut preview = Preview::new("Node", "", &node.name);
         fill(&mut preview, node, node.resolve(None, &nodes, settings), settings);
@@ -76,16 +70,10 @@ pub fn preview(manifests: &[Value], settings: &Settings) -> Vec<Preview> {
     previews
 }
 
-fn fill(
-    preview: &mut Preview,
-    holder: &Holder,
-    resolved: Result<(Resource, Wanted), Skip>,
-    settings: &Settings,
-) {
+fn fill(preview: &mut Preview, holder: &Holder, resolved: Result<(Resource, Wanted), Skip>, settings: &Settings) {
     let step = resolved.and_then(|(resource, wanted)| {
         preview.notes.push(format!("tags go to {resource}"));
-        step_from_ledger(holder, &resource, &wanted, settings)
-            .map_err(|newer| Skip::Broken(newer.to_string()))
+        step_from_ledger(holder, &resource, &wanted, settings).map_err(|newer| Skip::Broken(newer.to_string()))
     });
     match step {
         Ok((step, _)) => record(preview, step),

@@ -136,11 +136,7 @@ impl<'a> Reconciler<'a> {
             let Some((holder, memory)) = holders.get(&name) else { return Next::Done };
             let claims = self.claims.lock();
             let claim = holder.claim.as_ref().and_then(|id| claims.get(id));
-            (
-                holder.clone(),
-                *memory,
-                holder.resolve(claim, holders.peers(holder), self.writer.settings),
-            )
+            (holder.clone(), *memory, holder.resolve(claim, holders.peers(holder), self.writer.settings))
         };
         let involved = match &holder.claim {
             Some(claim) => Involved::new(&CLAIMS, &claim.namespace, &claim.name, &claim.uid),
@@ -152,16 +148,14 @@ impl<'a> Reconciler<'a> {
                 Next::Done
             }
             Ok((resource, wanted)) => {
-                let expects_stragglers =
-                    memory.doubted.unwrap_or(self.started).elapsed() < STRAGGLING;
+                let expects_stragglers = memory.doubted.unwrap_or(self.started).elapsed() < STRAGGLING;
                 let mut job = Job { subject, holder, resource, wanted, expects_stragglers };
                 let outcome = self.writer.run(&mut job).await;
                 if outcome.in_doubt {
                     memory.doubted = Some(Instant::now());
                 }
                 holder = job.holder;
-                let retry =
-                    self.reporter.tagged(&involved, &job.resource, &outcome, &mut memory).await;
+                let retry = self.reporter.tagged(&involved, &job.resource, &outcome, &mut memory).await;
                 retry.unwrap_or(if outcome.pending { Next::After(STRAGGLING) } else { Next::Done })
             }
         };

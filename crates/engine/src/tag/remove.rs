@@ -22,18 +22,14 @@ pub async fn remove(context: &Context, settings: &Settings, namespaces: &[Text])
                 || holder.claim.as_ref().is_some_and(|claim| namespaces.contains(&claim.namespace)))
     };
     let mut previews = Vec::new();
-    for subject in
-        [Subject::Volume].into_iter().chain(namespaces.is_empty().then_some(Subject::Node))
-    {
+    for subject in [Subject::Volume].into_iter().chain(namespaces.is_empty().then_some(Subject::Node)) {
         match subject.list(&context.api, settings, chosen).await {
             Ok(holders) => {
-                let removals =
-                    stream::iter(holders).map(|holder| clear(writer.as_ref(), subject, holder));
+                let removals = stream::iter(holders).map(|holder| clear(writer.as_ref(), subject, holder));
                 previews.extend(removals.buffered(AT_ONCE).collect::<Vec<_>>().await);
             }
             // A role that was never meant to tag instances need not list nodes.
-            Err(error)
-                if subject == Subject::Node && error.is_forbidden() && !settings.tags_nodes() => {}
+            Err(error) if subject == Subject::Node && error.is_forbidden() && !settings.tags_nodes() => {}
             Err(error) => {
                 let resource = subject.resource();
                 let error = Some(format!("cannot list {resource}: {error}"));
@@ -47,13 +43,8 @@ pub async fn remove(context: &Context, settings: &Settings, namespaces: &[Text])
 async fn clear(writer: Option<&Writer<'_>>, subject: Subject, holder: Holder) -> Preview {
     let mut preview = Preview::new(&subject.resource().kind.name, "", &holder.name);
     match (writer, holder.resource.clone()) {
-        _ if holder.ignored => {
-            preview.notes.push(format!("its tags stay, as it has {IGNORE_ANNOTATION}"))
-        }
-        (None, _) => {
-            preview.error =
-                Some("it has tags, and cloud.provider is none: pass the server's --config".into())
-        }
+        _ if holder.ignored => preview.notes.push(format!("its tags stay, as it has {IGNORE_ANNOTATION}")),
+        (None, _) => preview.error = Some("it has tags, and cloud.provider is none: pass the server's --config".into()),
         (_, Err(skip)) => preview.error = Some(format!("its tags cannot be removed: {skip}")),
         (Some(writer), Ok(resource)) => {
             let wanted = Wanted::nothing(writer.settings);
@@ -62,8 +53,7 @@ async fn clear(writer: Option<&Writer<'_>>, subject: Subject, holder: Holder) ->
                 let outcome = writer.run(&mut job).await;
                 preview.record(Target::Tag, &outcome.changes);
                 preview.notes = outcome.notes.unwrap_or_default();
-                preview.error =
-                    outcome.problem.as_ref().map(|problem| format!("{}: {problem}", job.resource));
+                preview.error = outcome.problem.as_ref().map(|problem| format!("{}: {problem}", job.resource));
                 if !outcome.problem.as_ref().is_some_and(Problem::is_race) {
                     break;
                 }

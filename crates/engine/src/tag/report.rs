@@ -41,20 +41,13 @@ impl<'a> Reporter<'a> {
         Self { context, passed_over: Mutex::default() }
     }
 
-    pub async fn skipped(
-        &self,
-        involved: &Involved,
-        holder: &Holder,
-        skip: &Skip,
-        memory: &mut Memory,
-    ) {
+    pub async fn skipped(&self, involved: &Involved, holder: &Holder, skip: &Skip, memory: &mut Memory) {
         match skip {
             Skip::Broken(why) if is_news(&mut memory.problem, why) => {
                 self.warn(involved, "InvalidResource", &format!("not tagged: {why}")).await;
             }
             Skip::Quiet(why)
-                if holder.resource.as_ref() == Err(skip)
-                    && self.passed_over.lock().insert(why.clone()) =>
+                if holder.resource.as_ref() == Err(skip) && self.passed_over.lock().insert(why.clone()) =>
             {
                 tracing::info!(first = %involved, "skipping: {}", why.escape_debug());
             }
@@ -78,14 +71,7 @@ impl<'a> Reporter<'a> {
             } else {
                 tracing::info!(%involved, "tagged {resource}: {changes}");
             }
-            self.context
-                .event(
-                    involved,
-                    Severity::Normal,
-                    "Tagged",
-                    &format!("Tagged {resource}: {changes}"),
-                )
-                .await;
+            self.context.event(involved, Severity::Normal, "Tagged", &format!("Tagged {resource}: {changes}")).await;
         }
         if let Some(notes) = &outcome.notes
             && is_news(&mut memory.notes, notes)
@@ -100,25 +86,17 @@ impl<'a> Reporter<'a> {
         Some(self.failed(involved, resource, problem, memory).await)
     }
 
-    async fn failed(
-        &self,
-        involved: &Involved,
-        resource: &Resource,
-        problem: &Problem,
-        memory: &mut Memory,
-    ) -> Next {
+    async fn failed(&self, involved: &Involved, resource: &Resource, problem: &Problem, memory: &mut Memory) -> Next {
         memory.failures = memory.failures.saturating_add(1);
-        let missing =
-            matches!(problem, Problem::Cloud(error) if error.failure == Failure::NotFound);
+        let missing = matches!(problem, Problem::Cloud(error) if error.failure == Failure::NotFound);
         if (missing || problem.is_race()) && memory.failures < QUIET_FAILURES {
             return Next::Retry;
         }
         // A cloud's messages carry request IDs and times, so it is the kind of failure that counts as news.
         let (kind, lasting) = match problem {
-            Problem::Cloud(error) => (
-                error.failure.name(),
-                missing || is_refusal(error) || error.failure == Failure::Credentials,
-            ),
+            Problem::Cloud(error) => {
+                (error.failure.name(), missing || is_refusal(error) || error.failure == Failure::Credentials)
+            }
             Problem::Ledger(error) => ("ledger", error.is_forbidden()),
             Problem::TooNew(_) => ("version", true),
         };

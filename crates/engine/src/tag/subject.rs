@@ -4,8 +4,7 @@ use earmark_cluster::{Api, Error, Form, Query, Resource};
 use earmark_core::tag::{Holder, Settings};
 use serde_json::Value;
 
-pub(super) const CLAIMS: Resource =
-    Resource::namespaced("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims");
+pub(super) const CLAIMS: Resource = Resource::namespaced("", "v1", "PersistentVolumeClaim", "persistentvolumeclaims");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Subject {
@@ -32,15 +31,8 @@ impl Subject {
         }
     }
 
-    pub async fn get(
-        self,
-        api: &Api,
-        name: &str,
-        settings: &Settings,
-    ) -> Result<Option<Holder>, Error> {
-        Ok(get(api, &self.resource(), "", name)
-            .await?
-            .map(|object| self.project(&object, settings)))
+    pub async fn get(self, api: &Api, name: &str, settings: &Settings) -> Result<Option<Holder>, Error> {
+        Ok(get(api, &self.resource(), "", name).await?.map(|object| self.project(&object, settings)))
     }
 
     pub async fn list(
@@ -54,22 +46,14 @@ impl Subject {
         let mut holders = Vec::new();
         while let Some(page) = pages.next().await? {
             for object in page.items() {
-                holders.extend(
-                    Some(self.project(&serde_json::from_str(object.get())?, settings))
-                        .filter(&keep),
-                );
+                holders.extend(Some(self.project(&serde_json::from_str(object.get())?, settings)).filter(&keep));
             }
         }
         Ok(holders)
     }
 }
 
-pub(super) async fn get(
-    api: &Api,
-    resource: &Resource,
-    namespace: &str,
-    name: &str,
-) -> Result<Option<Value>, Error> {
+pub(super) async fn get(api: &Api, resource: &Resource, namespace: &str, name: &str) -> Result<Option<Value>, Error> {
     let body = api.get(&resource.object(namespace, name), Form::Whole).await?;
     Ok(body.map(|body| serde_json::from_slice(&body)).transpose()?)
 }

@@ -92,12 +92,7 @@ impl Writer<'_> {
         Ok(recorded?)
     }
 
-    async fn write(
-        &self,
-        resource: &Resource,
-        step: &Step,
-        real: &mut Snapshot,
-    ) -> Result<(), earmark_cloud::Error> {
+    async fn write(&self, resource: &Resource, step: &Step, real: &mut Snapshot) -> Result<(), earmark_cloud::Error> {
         let removed = match self.cloud.write(resource, real, Edit::Remove(&step.removals())).await {
             Ok(after) => {
                 *real = after;
@@ -112,9 +107,7 @@ impl Writer<'_> {
     }
 
     async fn record(&self, job: &mut Job, ledger: &Ledger) -> Result<(), earmark_cluster::Error> {
-        let Some(change) =
-            Change::between(ledger::TAGS, job.holder.ledger.as_ref(), ledger.encode().as_ref())
-        else {
+        let Some(change) = Change::between(ledger::TAGS, job.holder.ledger.as_ref(), ledger.encode().as_ref()) else {
             return Ok(());
         };
         let conflict = match self.patch(job, &change).await {
@@ -122,9 +115,7 @@ impl Writer<'_> {
             other => return other,
         };
         // Kubelets and attachers write often, and mostly to fields that do not matter here.
-        let Some(fresh) =
-            job.subject.get(&self.context.api, &job.holder.name, self.settings).await?
-        else {
+        let Some(fresh) = job.subject.get(&self.context.api, &job.holder.name, self.settings).await? else {
             return Err(conflict);
         };
         job.holder.resource_version.clone_from(&fresh.resource_version);
@@ -138,9 +129,7 @@ impl Writer<'_> {
     async fn patch(&self, job: &mut Job, change: &Change) -> Result<(), earmark_cluster::Error> {
         let path = job.subject.resource().object("", &job.holder.name);
         let patch = guarded_merge(&job.holder.resource_version, &[], std::slice::from_ref(change));
-        if let Some(reply) =
-            self.context.patch(Component::Cloud, &path, &patch, Form::Whole).await?
-        {
+        if let Some(reply) = self.context.patch(Component::Cloud, &path, &patch, Form::Whole).await? {
             job.holder = job.subject.project(&serde_json::from_slice(&reply)?, self.settings);
         }
         Ok(())

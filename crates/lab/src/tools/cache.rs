@@ -13,9 +13,7 @@ const COMPLETE: &str = ".complete";
 fn root() -> anyhow::Result<PathBuf> {
     let set = |name| env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
     let base = set("XDG_CACHE_HOME").or_else(|| Some(set("HOME")?.join(".cache")));
-    Ok(base
-        .context("set HOME or XDG_CACHE_HOME, to say where the lab keeps its tools")?
-        .join("earmark-lab"))
+    Ok(base.context("set HOME or XDG_CACHE_HOME, to say where the lab keeps its tools")?.join("earmark-lab"))
 }
 
 /// The directory of a finished installation.
@@ -24,10 +22,7 @@ pub(crate) fn find(name: &str) -> Option<PathBuf> {
 }
 
 /// Lets `install` create the directory `name`, unless that is done already. Other processes wait their turn.
-pub(crate) fn once(
-    name: &str,
-    install: impl FnOnce(&Path) -> anyhow::Result<()>,
-) -> anyhow::Result<PathBuf> {
+pub(crate) fn once(name: &str, install: impl FnOnce(&Path) -> anyhow::Result<()>) -> anyhow::Result<PathBuf> {
     let root = root()?;
     fs::create_dir_all(&root).with_context(|| format!("creating {}", root.display()))?;
     let turn = File::create(root.join(format!("{name}.lock")))?;
@@ -47,10 +42,8 @@ pub(crate) fn once(
 
 /// Runs an installer with the user's own environment, which has its mirrors and proxies. It is quiet unless it fails.
 pub(crate) fn execute(command: &mut Command) -> anyhow::Result<()> {
-    let output =
-        command.stdin(Stdio::null()).output().with_context(|| format!("starting {command:?}"))?;
-    let [stdout, stderr] =
-        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    let output = command.stdin(Stdio::null()).output().with_context(|| format!("starting {command:?}"))?;
+    let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     ensure!(output.status.success(), "{command:?} failed ({}):\n{stdout}\n{stderr}", output.status);
     Ok(())
 }

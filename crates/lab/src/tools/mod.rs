@@ -33,18 +33,13 @@ const KUBERNETES: &str = "1.34.3";
 impl Tool {
     pub const ETCD: Self = Self::new("etcd", "etcd", "3.4", &["--version"]).or(Release::ETCD);
     pub const API_SERVER: Self =
-        Self::new("kube-apiserver", "kubernetes-server", KUBERNETES, &["--version"])
-            .or(Release::KUBERNETES);
-    pub const CONTROLLER_MANAGER: Self =
-        Self { program: "kube-controller-manager", ..Self::API_SERVER };
+        Self::new("kube-apiserver", "kubernetes-server", KUBERNETES, &["--version"]).or(Release::KUBERNETES);
+    pub const CONTROLLER_MANAGER: Self = Self { program: "kube-controller-manager", ..Self::API_SERVER };
     pub const KUBECTL: Self =
-        Self::new("kubectl", "kubernetes-client", KUBERNETES, &["version", "--client"])
-            .or(Release::KUBERNETES);
-    pub const HELM_3: Self =
-        Self::new("helm", "kubernetes-helm", "3.19", &["version", "--short"]).or(Release::HELM_3);
+        Self::new("kubectl", "kubernetes-client", KUBERNETES, &["version", "--client"]).or(Release::KUBERNETES);
+    pub const HELM_3: Self = Self::new("helm", "kubernetes-helm", "3.19", &["version", "--short"]).or(Release::HELM_3);
     pub const HELM_4: Self = Self { version: "4.2", ..Self::HELM_3 }.or(Release::HELM_4);
-    pub const KUSTOMIZE: Self =
-        Self::new("kustomize", "kustomize", "5", &["version"]).or(Release::KUSTOMIZE);
+    pub const KUSTOMIZE: Self = Self::new("kustomize", "kustomize", "5", &["version"]).or(Release::KUSTOMIZE);
 
     /// Everything that the tests run.
     pub const ALL: [Self; 7] = [
@@ -88,22 +83,17 @@ impl Tool {
     pub fn install(&self) -> anyhow::Result<PathBuf> {
         let name = format!("{}-{}", self.package, self.version);
         let inside = |directory: PathBuf| directory.join("bin").join(self.program);
-        if let Some(path) = cache::find(&name)
-            .map(inside)
-            .or_else(|| on_path(self.program).find(|path| self.fits(path)))
+        if let Some(path) =
+            cache::find(&name).map(inside).or_else(|| on_path(self.program).find(|path| self.fits(path)))
         {
             return Ok(path);
         }
         let conda = ["micromamba", "mamba", "conda"].into_iter().flat_map(on_path).next();
         if let Some(conda) = conda {
-            return cache::once(&name, |directory| self.install_with(&conda, directory))
-                .map(inside);
+            return cache::once(&name, |directory| self.install_with(&conda, directory)).map(inside);
         }
         let release = self.release.with_context(|| {
-            format!(
-                "put {} {} on PATH, or else micromamba, mamba or conda to install it",
-                self.program, self.version
-            )
+            format!("put {} {} on PATH, or else micromamba, mamba or conda to install it", self.program, self.version)
         })?;
         let name = format!("{}-{}", self.program, release.version);
         cache::once(&name, |directory| release.install(self.program, directory)).map(inside)
@@ -111,41 +101,25 @@ impl Tool {
 
     fn install_with(&self, conda: &Path, directory: &Path) -> anyhow::Result<()> {
         let mut command = Command::new(conda);
-        command.args([
-            "create",
-            "--yes",
-            "--quiet",
-            "--override-channels",
-            "--channel",
-            "conda-forge",
-            "--prefix",
-        ]);
+        command.args(["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"]);
         cache::execute(command.arg(directory).arg(format!("{}={}", self.package, self.version)))
     }
 
     fn fits(&self, program: &Path) -> bool {
         let output = Command::new(program).args(self.version_args).output();
-        output.is_ok_and(|output| {
-            names_version(&String::from_utf8_lossy(&output.stdout), self.version)
-        })
+        output.is_ok_and(|output| names_version(&String::from_utf8_lossy(&output.stdout), self.version))
     }
 }
 
 fn on_path(program: &str) -> impl Iterator<Item = PathBuf> {
     let directories: Vec<_> = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect();
-    directories
-        .into_iter()
-        .map(move |directory| directory.join(program))
-        .filter(|path| path.is_file())
+    directories.into_iter().map(move |directory| directory.join(program)).filter(|path| path.is_file())
 }
 
 /// Only the first version number counts: tools go on to name the versions of Go and of their libraries.
 fn names_version(output: &str, wanted: &str) -> bool {
-    let first =
-        output.split(|c: char| !c.is_ascii_digit() && c != '.').find(|word| word.contains('.'));
-    first
-        .and_then(|found| found.strip_prefix(wanted))
-        .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    let first = output.split(|c: char| !c.is_ascii_digit() && c != '.').find(|word| word.contains('.'));
+    first.and_then(|found| found.strip_prefix(wanted)).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
 }
 
 #[cfg(test)]

@@ -69,16 +69,12 @@ impl Release<'_> {
                 .replace("{arch}", &ARCH.replace("x86_64", "amd64").replace("aarch64", "arm64"))
         };
         let (directory, file) = (fill(self.directory), fill(self.file));
-        let checksums =
-            String::from_utf8(download(&format!("{directory}/{}", fill(self.checksums)))?)?;
-        let expected = checksum_of(&file, &checksums)
-            .with_context(|| format!("{directory} has no checksum for {file}"))?;
+        let checksums = String::from_utf8(download(&format!("{directory}/{}", fill(self.checksums)))?)?;
+        let expected =
+            checksum_of(&file, &checksums).with_context(|| format!("{directory} has no checksum for {file}"))?;
         let content = download(&format!("{directory}/{file}"))?;
         let found = sha256(&content);
-        ensure!(
-            found == expected,
-            "{directory}/{file} has the SHA-256 {found}, but should have {expected}"
-        );
+        ensure!(found == expected, "{directory}/{file} has the SHA-256 {found}, but should have {expected}");
 
         let draft = tempfile::tempdir_in(target.parent().unwrap_or(target))?;
         let mut source = draft.path().join(&file);
@@ -95,12 +91,7 @@ impl Release<'_> {
 
 /// The SHA-256 of `content`, as `sha256sum` prints it.
 pub fn sha256(content: &[u8]) -> String {
-    digest(&SHA256, content)
-        .as_ref()
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect::<Vec<_>>()
-        .concat()
+    digest(&SHA256, content).as_ref().iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().concat()
 }
 
 fn checksum_of<'a>(file: &str, checksums: &'a str) -> Option<&'a str> {
@@ -115,26 +106,14 @@ fn download(url: &str) -> anyhow::Result<Vec<u8>> {
     let tls = TlsConfig::builder()
         .unversioned_rustls_crypto_provider(http::provider())
         .root_certs(RootCerts::PlatformVerifier);
-    let mut config = ureq::Agent::config_builder()
-        .tls_config(tls.build())
-        .timeout_global(Some(Duration::from_mins(30)));
+    let mut config =
+        ureq::Agent::config_builder().tls_config(tls.build()).timeout_global(Some(Duration::from_mins(30)));
     if url.starts_with("http://127.0.0.1") {
         config = config.proxy(None);
     }
-    let fetch = || {
-        config
-            .build()
-            .new_agent()
-            .get(url)
-            .call()?
-            .body_mut()
-            .with_config()
-            .limit(LARGEST_FILE)
-            .read_to_vec()
-    };
-    fetch().with_context(|| {
-        format!("downloading {url}; with micromamba, mamba or conda on PATH that is not needed")
-    })
+    let fetch =
+        || config.build().new_agent().get(url).call()?.body_mut().with_config().limit(LARGEST_FILE).read_to_vec();
+    fetch().with_context(|| format!("downloading {url}; with micromamba, mamba or conda on PATH that is not needed"))
 }
 
 #[cfg(test)]
@@ -152,12 +131,9 @@ mod tests {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let directory = format!("http://{}", listener.local_addr().unwrap());
         std::thread::spawn(move || {
-            for (body, stream) in
-                [checksums.into_bytes(), file].iter().zip(listener.incoming().flatten())
-            {
+            for (body, stream) in [checksums.into_bytes(), file].iter().zip(listener.incoming().flatten()) {
                 BufReader::new(&stream).lines().map_while(Result::ok).find(String::is_empty);
-                write!(&stream, "HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n", body.len())
-                    .unwrap();
+                write!(&stream, "HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n", body.len()).unwrap();
                 (&stream).write_all(body).unwrap();
             }
         });
@@ -165,21 +141,12 @@ mod tests {
         let target = cache.path().join("tool");
         let outcome = Release { directory: &directory, ..release }.install("tool", &target);
         assert_eq!(target.exists(), outcome.is_ok());
-        outcome.map(|()| {
-            Run::new("sh")
-                .arg("-c")
-                .arg(r#"test -x "$0" && . "$0""#)
-                .arg(target.join("bin/tool"))
-                .run()
-        })
+        outcome.map(|()| Run::new("sh").arg("-c").arg(r#"test -x "$0" && . "$0""#).arg(target.join("bin/tool")).run())
     }
 
     #[test]
     fn a_bare_program_is_installed_if_its_checksum_holds() {
-        assert_eq!(
-            install(Release::KUBERNETES, sha256(PROGRAM.as_bytes()), PROGRAM.into()).unwrap(),
-            "installed\n"
-        );
+        assert_eq!(install(Release::KUBERNETES, sha256(PROGRAM.as_bytes()), PROGRAM.into()).unwrap(), "installed\n");
     }
 
     #[test]
@@ -188,24 +155,18 @@ mod tests {
         files.write("tool-5.8.1/tool", PROGRAM);
         Run::new("tar").args("-czf archive tool-5.8.1").current_dir(files.path()).run();
         let archive = fs::read(files.path().join("archive")).unwrap();
-        let checksums =
-            format!("{}  other.tar.gz\n{}  tool.tar.gz\n", sha256(b""), sha256(&archive));
-        let release = Release {
-            file: "{program}.tar.gz",
-            member: Some("tool-{version}/tool"),
-            ..Release::KUSTOMIZE
-        };
+        let checksums = format!("{}  other.tar.gz\n{}  tool.tar.gz\n", sha256(b""), sha256(&archive));
+        let release = Release { file: "{program}.tar.gz", member: Some("tool-{version}/tool"), ..Release::KUSTOMIZE };
         assert_eq!(install(release, checksums, archive).unwrap(), "installed\n");
     }
 
     #[test]
     fn a_file_with_another_checksum_or_none_is_refused() {
-        let refusal = |checksums| {
-            install(Release::KUBERNETES, checksums, PROGRAM.into()).unwrap_err().to_string()
-        };
-        assert!(refusal(sha256(b"")).ends_with(
-            "should have e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
-        ));
+        let refusal = |checksums| install(Release::KUBERNETES, checksums, PROGRAM.into()).unwrap_err().to_string();
+        assert!(
+            refusal(sha256(b""))
+                .ends_with("should have e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855")
+        );
         assert!(refusal(format!("{}  other", sha256(b""))).ends_with("has no checksum for tool"));
     }
 }

@@ -6,11 +6,7 @@ use crate::{ledger, node::admit};
 pub(super) fn admitted(rules: &Rules, manifest: &Value, by_kubelet: bool) -> Value {
     let mut after = manifest.clone();
     if let Some(patch) = admit(rules, &record(manifest), by_kubelet) {
-        json_patch::patch(
-            &mut after,
-            &serde_json::from_slice::<json_patch::Patch>(&patch).unwrap(),
-        )
-        .unwrap();
+        json_patch::patch(&mut after, &serde_json::from_slice::<json_patch::Patch>(&patch).unwrap()).unwrap();
     }
     after
 }
@@ -31,8 +27,7 @@ fn a_kubelet_gets_only_the_labels_that_it_may_set_itself() {
         ("kops.k8s.io/a", false),
     ] {
         let rules = rules(&[native("r", json!({"labels": {key: "1"}}))]);
-        let has_it =
-            |by_kubelet| labels(&admitted(&rules, &node("n", json!({})), by_kubelet))[key] == "1";
+        let has_it = |by_kubelet| labels(&admitted(&rules, &node("n", json!({})), by_kubelet))[key] == "1";
         assert_eq!((has_it(true), has_it(false)), (may, true), "{key}");
     }
 }
@@ -55,8 +50,7 @@ fn the_patch_applies_whatever_is_missing_or_null() {
 #[test]
 fn the_records_that_a_kubelet_brings_are_discarded() {
     let entry = |source: &str| {
-        json!({"v": 1, "wrote": {"taints": {"t:NoSchedule": {"source": source, "value": ""}}}})
-            .to_string()
+        json!({"v": 1, "wrote": {"taints": {"t:NoSchedule": {"source": source, "value": ""}}}}).to_string()
     };
     for (key, forged) in [
         (ledger::NODE, entry("NodeLabelRule r")),

@@ -8,10 +8,7 @@ fn a_label_from_labels_is_removed_only_if_it_is_owned() {
     let left = json!({"other.io/a": "1"});
     for (next, expected) in [
         (Some(by_name("r", "n1", both("a", "2"))), both("a", "2")),
-        (
-            Some(by_name("r", "n1", both("b", "1"))),
-            json!({"other.io/a": "1", "other.io/b": "1", "owned.io/b": "1"}),
-        ),
+        (Some(by_name("r", "n1", both("b", "1"))), json!({"other.io/a": "1", "other.io/b": "1", "owned.io/b": "1"})),
         (Some(by_name("r", "n1", json!({}))), left.clone()),
         (Some(by_name("r", "n2", both("a", "1"))), left.clone()),
         (None, left.clone()),
@@ -26,8 +23,7 @@ fn a_label_from_labels_is_removed_only_if_it_is_owned() {
 
 #[test]
 fn owned_labels_needs_both_its_domain_and_its_whole_name_to_match() {
-    let all =
-        json!({"a.io/rack": "", "a.io/racks": "", "b.io/rack": "", "x.a.io/rack": "", "rack": ""});
+    let all = json!({"a.io/rack": "", "a.io/racks": "", "b.io/rack": "", "x.a.io/rack": "", "rack": ""});
     for (spec, gone) in [
         (json!({"domain": "a.io"}), &["a.io/rack", "a.io/racks"][..]),
         (json!({"namePattern": "rack"}), &["a.io/rack", "b.io/rack", "x.a.io/rack"]),
@@ -38,11 +34,7 @@ fn owned_labels_needs_both_its_domain_and_its_whole_name_to_match() {
         (json!({"domain": "a.io", "namePattern": "*"}), &[]),
     ] {
         let decision = settle(&rules(&[owned(spec.clone())]), &mut node("n", all.clone()));
-        assert_eq!(
-            decision.labels.iter().map(|change| &*change.key).collect::<Vec<_>>(),
-            gone,
-            "{spec}"
-        );
+        assert_eq!(decision.labels.iter().map(|change| &*change.key).collect::<Vec<_>>(), gone, "{spec}");
         assert_eq!(problems(owned(spec)).is_empty(), !gone.is_empty());
     }
 }
@@ -60,9 +52,7 @@ fn the_list_form_of_labels_is_refused_by_name() {
 
 #[test]
 fn the_old_formats_have_no_templates() {
-    assert!(
-        problems(by_name("r", "n", json!({"a": "${name}"})))[0].contains("not a valid label value")
-    );
+    assert!(problems(by_name("r", "n", json!({"a": "${name}"})))[0].contains("not a valid label value"));
 }
 
 #[test]
@@ -70,10 +60,7 @@ fn what_the_old_pool_operator_listed_is_taken_over() {
     let mut node = node("n", json!({"agentpool": "web", "stale": "1", "tier": "old", "mine": "1"}));
     node["metadata"]["annotations"] = json!({MANAGED: r#"["tier","stale","agentpool"]"#});
     settle(&rules(&[pool_set("web", json!({"tier": "new", "empty": ""}))]), &mut node);
-    assert_eq!(
-        *labels(&node),
-        json!({"agentpool": "web", "tier": "new", "empty": "", "mine": "1"})
-    );
+    assert_eq!(*labels(&node), json!({"agentpool": "web", "tier": "new", "empty": "", "mine": "1"}));
     assert_eq!(node["metadata"]["annotations"][MANAGED], r#"["empty","tier"]"#);
 
     settle(&rules(&[]), &mut node);
@@ -90,10 +77,7 @@ fn a_node_that_never_had_pool_labels_gets_no_annotation() {
 #[test]
 fn the_pool_is_the_first_label_that_has_a_value() {
     let rules = rules(&[pool_set("b", json!({"from": "b"})), pool_set("c", json!({"from": "c"}))]);
-    let mut node = node(
-        "n",
-        json!({"nodepool.banzaicloud.io/name": "", "karpenter.sh/nodepool": "b", "agent": "c"}),
-    );
+    let mut node = node("n", json!({"nodepool.banzaicloud.io/name": "", "karpenter.sh/nodepool": "b", "agent": "c"}));
     settle(&rules, &mut node);
     assert_eq!(labels(&node)["from"], "b");
 }
@@ -108,10 +92,7 @@ fn forbidden_domains_go_by_whole_dns_labels() {
     );
     let mut node = node("n", json!({"agent": "p"}));
     settle(&rules(std::slice::from_ref(&set)), &mut node);
-    assert_eq!(
-        *labels(&node),
-        json!({"agent": "p", "notk8s.io/a": "", "a.io/k8s.io": "", "k8s.io": ""})
-    );
+    assert_eq!(*labels(&node), json!({"agent": "p", "notk8s.io/a": "", "a.io/k8s.io": "", "k8s.io": ""}));
     assert_eq!(problems(set).len(), 2);
 }
 
@@ -120,9 +101,8 @@ fn the_old_kinds_are_honoured_only_in_the_configured_namespaces() {
     let honoured = |namespaces: Option<&[&str]>| {
         let namespaces = namespaces.map(|names| names.iter().map(ToString::to_string).collect());
         let settings = Config { namespaces, ..Config::default() }.compile().unwrap();
-        ["own", "default", "tenant"].map(|namespace| {
-            settings.ignores(&RuleId::new(RuleKind::Labels, namespace, "r"), "own").is_none()
-        })
+        ["own", "default", "tenant"]
+            .map(|namespace| settings.ignores(&RuleId::new(RuleKind::Labels, namespace, "r"), "own").is_none())
     };
     assert_eq!(honoured(None), [true, true, false]);
     assert_eq!(honoured(Some(&["tenant"])), [false, false, true]);

@@ -5,8 +5,7 @@ use crate::node::{explain, withdraw};
 
 #[test]
 fn every_field_of_a_match_must_hold() {
-    let matcher =
-        json!({"names": ["gpu-.*"], "pools": ["ml"], "selector": {"matchLabels": {"os": "linux"}}});
+    let matcher = json!({"names": ["gpu-.*"], "pools": ["ml"], "selector": {"matchLabels": {"os": "linux"}}});
     let rules = rules(&[native("r", json!({"match": matcher})), native("all", json!({}))]);
     for (name, labels, matched) in [
         ("gpu-1", json!({"agent": "ml", "os": "linux"}), 2),
@@ -34,10 +33,7 @@ fn a_rule_sets_its_keys_whatever_they_were_and_takes_them_back() {
     settle(&rules(&[rule]), &mut node);
     assert_eq!(*labels(&node), json!({"team": "ml"}));
     assert_eq!(node["metadata"]["annotations"]["note"], "any text, ${kept}");
-    assert_eq!(
-        node["spec"]["taints"],
-        json!([{"key": "gpu", "value": "new", "effect": "NoSchedule"}, other])
-    );
+    assert_eq!(node["spec"]["taints"], json!([{"key": "gpu", "value": "new", "effect": "NoSchedule"}, other]));
 
     settle(&rules(&[]), &mut node);
     assert_eq!(node["metadata"], json!({"name": "n", "labels": {}, "annotations": {}}));
@@ -65,8 +61,7 @@ fn a_template_is_skipped_on_a_node_that_lacks_what_it_names() {
 #[test]
 fn a_template_that_gives_an_invalid_value_is_reported_and_spoils_no_other() {
     let mut node = node(&"n".repeat(64), json!({}));
-    let decision =
-        settle(&rules(&[native("r", json!({"labels": {"a": "${name}", "b": "1"}}))]), &mut node);
+    let decision = settle(&rules(&[native("r", json!({"labels": {"a": "${name}", "b": "1"}}))]), &mut node);
     assert_eq!(*labels(&node), json!({"b": "1"}));
     assert!(told(&decision)[0].contains("longer than 63"));
 }
@@ -89,10 +84,7 @@ fn each_invalid_entry_is_named() {
         (json!({"mach": {}}), "unknown field `mach`"),
         (json!({"match": {"pools": []}}), "a list is empty"),
         (json!({"match": {"names": ["a", "("]}}), "match.names[1]"),
-        (
-            json!({"match": {"selector": {"matchExpressions": [{"key": "a", "operator": "In"}]}}}),
-            "match.selector",
-        ),
+        (json!({"match": {"selector": {"matchExpressions": [{"key": "a", "operator": "In"}]}}}), "match.selector"),
         (Value::Null, "spec: it is missing"),
     ] {
         let problems = problems(native("r", spec));
@@ -105,10 +97,7 @@ fn no_execute_is_set_once_it_is_allowed() {
     let taints = json!([{"key": "a", "effect": "NoExecute"}]);
     let config = Config { allow_no_execute: true, ..Config::default() };
     let mut node = node("n", json!({}));
-    settle(
-        &rules_with(&[native("r", json!({"taints": taints}))], &config, |_| Listing::Complete),
-        &mut node,
-    );
+    settle(&rules_with(&[native("r", json!({"taints": taints}))], &config, |_| Listing::Complete), &mut node);
     assert_eq!(node["spec"]["taints"], taints);
 }
 
@@ -128,8 +117,7 @@ fn a_conflict_goes_by_priority_then_kind_then_name_and_the_loser_is_told() {
         assert_eq!(labels(&node)["k"], first.to_string());
         let winner = &in_order[first].0;
         let losers = in_order[first + 1..].iter();
-        let expected =
-            losers.map(|(id, _)| format!("{id}: label k: {winner} sets another value, and wins"));
+        let expected = losers.map(|(id, _)| format!("{id}: label k: {winner} sets another value, and wins"));
         assert_eq!(told(&decision), expected.collect::<Vec<_>>());
     }
 }
@@ -137,26 +125,16 @@ fn a_conflict_goes_by_priority_then_kind_then_name_and_the_loser_is_told() {
 #[test]
 fn a_key_that_any_rule_wants_is_not_removed_by_another() {
     let mut node = node("n", json!({"a.io/k": "1"}));
-    settle(
-        &rules(&[
-            owned(json!({"domain": "a.io"})),
-            native("r", json!({"labels": {"a.io/k": "1"}})),
-        ]),
-        &mut node,
-    );
+    settle(&rules(&[owned(json!({"domain": "a.io"})), native("r", json!({"labels": {"a.io/k": "1"}}))]), &mut node);
     assert_eq!(*labels(&node), json!({"a.io/k": "1"}));
 }
 
 #[test]
 fn rules_do_not_see_what_rules_wrote() {
-    let absent =
-        json!({"selector": {"matchExpressions": [{"key": "tier", "operator": "DoesNotExist"}]}});
+    let absent = json!({"selector": {"matchExpressions": [{"key": "tier", "operator": "DoesNotExist"}]}});
     let rules = rules(&[
         native("default", json!({"match": absent, "labels": {"tier": "basic", "agent": "p"}})),
-        native(
-            "chained",
-            json!({"match": {"selector": {"matchLabels": {"tier": "basic"}}}, "labels": {"x": "1"}}),
-        ),
+        native("chained", json!({"match": {"selector": {"matchLabels": {"tier": "basic"}}}, "labels": {"x": "1"}})),
         native("copy", json!({"labels": {"copy": "${label:tier}"}})),
         pool_set("p", json!({"y": "1"})),
     ]);
@@ -169,23 +147,18 @@ fn rules_do_not_see_what_rules_wrote() {
 
 #[test]
 fn a_rule_does_not_take_the_label_by_which_it_matches() {
-    let rule = native(
-        "r",
-        json!({"match": {"selector": {"matchLabels": {"a": "1"}}}, "labels": {"a": "2", "b": "2"}}),
-    );
+    let rule = native("r", json!({"match": {"selector": {"matchLabels": {"a": "1"}}}, "labels": {"a": "2", "b": "2"}}));
     let mut node = node("n", json!({"a": "1"}));
     let decision = settle(&rules(&[rule]), &mut node);
     assert_eq!(*labels(&node), json!({"a": "1", "b": "2"}));
-    assert_eq!(
-        told(&decision),
-        ["NodeLabelRule r: label a: not set, as a rule matches the node by it"]
-    );
+    assert_eq!(told(&decision), ["NodeLabelRule r: label a: not set, as a rule matches the node by it"]);
 }
 
 #[test]
 fn withdrawing_leaves_the_node_as_it_was() {
     let before = node("n", json!({"agent": "p", "given": "1"}));
-    let rule = json!({"labels": {"a": "1"}, "annotations": {"b": "1"}, "taints": [{"key": "c", "effect": "NoSchedule"}]});
+    let rule =
+        json!({"labels": {"a": "1"}, "annotations": {"b": "1"}, "taints": [{"key": "c", "effect": "NoSchedule"}]});
     let rules = rules(&[
         native("r", rule),
         pool_set("p", json!({"d": "1"})),
@@ -205,8 +178,7 @@ fn an_explanation_names_every_rule_and_what_is_pending() {
         native("team", json!({"labels": {"team": "ml", "zone": "${label:z}"}})),
         by_name("typo", "*", json!({"a": "1"})),
     ]);
-    let text = serde_json::to_string(&explain(&rules, &record(&node("n", json!({"agent": "p"})))))
-        .unwrap();
+    let text = serde_json::to_string(&explain(&rules, &record(&node("n", json!({"agent": "p"}))))).unwrap();
     for sentence in [
         "Its pool is p, by the label agent",
         "NodeLabelRule gpu: the name does not match",

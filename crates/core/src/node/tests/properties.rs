@@ -11,16 +11,8 @@ use proptest::{
 use super::{admission::admitted, *};
 use crate::{label, node::keys};
 
-const KEYS: &[&str] = &[
-    "a",
-    "b",
-    "o.io/a",
-    "o.io/b",
-    "agent",
-    "agentpool",
-    "kubernetes.io/os",
-    "node-role.kubernetes.io/p",
-];
+const KEYS: &[&str] =
+    &["a", "b", "o.io/a", "o.io/b", "agent", "agentpool", "kubernetes.io/os", "node-role.kubernetes.io/p"];
 const VALUES: &[&str] = &["", "p", "q"];
 
 fn map(keys: Vec<&'static str>, values: Vec<&'static str>) -> impl Strategy<Value = Value> {
@@ -28,8 +20,7 @@ fn map(keys: Vec<&'static str>, values: Vec<&'static str>) -> impl Strategy<Valu
 }
 
 fn entries() -> impl Strategy<Value = Value> {
-    let values =
-        [VALUES, VALUES, &["${pool}", "${label:a}", "${label:o.io/a}", "not valid"]].concat();
+    let values = [VALUES, VALUES, &["${pool}", "${label:a}", "${label:o.io/a}", "not valid"]].concat();
     map([KEYS, KEYS, &["${pool}", "not valid"]].concat(), values)
 }
 
@@ -58,9 +49,8 @@ fn object() -> impl Strategy<Value = Object> {
 }
 
 fn objects() -> impl Strategy<Value = Vec<Object>> {
-    vec(object(), 0..6).prop_map(|objects| {
-        objects.into_iter().collect::<std::collections::BTreeMap<_, _>>().into_iter().collect()
-    })
+    vec(object(), 0..6)
+        .prop_map(|objects| objects.into_iter().collect::<std::collections::BTreeMap<_, _>>().into_iter().collect())
 }
 
 /// A node that earlier rules labelled, and that someone has edited since.

@@ -5,10 +5,7 @@ use crate::ledger;
 
 fn fleet_rules() -> Vec<Object> {
     vec![
-        native(
-            "r",
-            json!({"labels": {"native": "1"}, "taints": [{"key": "t", "effect": "NoSchedule"}]}),
-        ),
+        native("r", json!({"labels": {"native": "1"}, "taints": [{"key": "t", "effect": "NoSchedule"}]})),
         pool_set("p", json!({"pool": "1"})),
         by_name("l", "n", json!({"a.io/named": "1"})),
         owned(json!({"domain": "a.io"})),
@@ -46,8 +43,7 @@ fn a_typo_changes_nothing() {
 
 #[test]
 fn a_typo_keeps_what_the_old_operators_left_without_a_ledger() {
-    let mut node =
-        node("n", json!({"agent": "p", "pool": "1", "a.io/named": "1", "a.io/stray": "1"}));
+    let mut node = node("n", json!({"agent": "p", "pool": "1", "a.io/named": "1", "a.io/stray": "1"}));
     node["metadata"]["annotations"] = json!({MANAGED: r#"["pool"]"#});
     let objects = [
         pool_set("p", json!({"po ol": "1"})),
@@ -69,8 +65,7 @@ fn a_typo_does_not_hand_a_key_to_a_weaker_rule() {
 
 #[test]
 fn a_bad_label_does_not_stop_a_change_of_pool() {
-    let rules =
-        rules(&[pool_set("p", json!({"a": "1", "b a d": "1"})), pool_set("q", json!({"b": "1"}))]);
+    let rules = rules(&[pool_set("p", json!({"a": "1", "b a d": "1"})), pool_set("q", json!({"b": "1"}))]);
     let mut node = node("n", json!({"agent": "p"}));
     settle(&rules, &mut node);
     assert_eq!(labels(&node)["a"], "1");
@@ -82,8 +77,7 @@ fn a_bad_label_does_not_stop_a_change_of_pool() {
 #[test]
 fn an_unfinished_list_of_any_kind_stops_removals_and_not_additions() {
     for kind in RuleKind::ALL {
-        let objects =
-            [native("new", json!({"labels": {"new": "1"}})), owned(json!({"domain": "a.io"}))];
+        let objects = [native("new", json!({"labels": {"new": "1"}})), owned(json!({"domain": "a.io"}))];
         let rules = rules_with(&objects, &Config::default(), only(kind, Listing::Unfinished));
         let mut node = labelled();
         let decision = settle(&rules, &mut node);
@@ -139,10 +133,7 @@ fn the_labels_of_the_kubelet_and_the_pool_are_never_changed_or_removed() {
 #[test]
 fn a_missing_zone_can_be_set_and_then_stays() {
     let mut node = node("n", json!({}));
-    settle(
-        &rules(&[native("r", json!({"labels": {"topology.kubernetes.io/zone": "a"}}))]),
-        &mut node,
-    );
+    settle(&rules(&[native("r", json!({"labels": {"topology.kubernetes.io/zone": "a"}}))]), &mut node);
     settle(&rules(&[]), &mut node);
     assert_eq!(*labels(&node), json!({"topology.kubernetes.io/zone": "a"}));
     assert!(!record(&node).has_ledger());

@@ -22,16 +22,9 @@ impl Subject<'_> {
             self.standing.injected.clone_from(&wrote.template);
         }
         if let Parent::Found(record, parent) = &self.parent {
-            let is_declared = |key| {
-                record.detail.as_ref().is_some_and(|detail| detail.template_declared.contains(key))
-            };
-            let injected = parent
-                .injected
-                .iter()
-                .filter(|(key, _)| !is_declared(*key))
-                .chain(&parent.injected_above);
-            self.standing.injected_above =
-                injected.map(|(key, entry)| (key.clone(), handed_down(entry))).collect();
+            let is_declared = |key| record.detail.as_ref().is_some_and(|detail| detail.template_declared.contains(key));
+            let injected = parent.injected.iter().filter(|(key, _)| !is_declared(*key)).chain(&parent.injected_above);
+            self.standing.injected_above = injected.map(|(key, entry)| (key.clone(), handed_down(entry))).collect();
         }
 
         for (key, value) in &marks.labels {
@@ -39,9 +32,7 @@ impl Subject<'_> {
             let recorded = wrote.labels.get(key).filter(|entry| entry.value == *value).cloned();
             match recorded.or_else(|| self.copy(key, value)).filter(|_| !marks.declares(key)) {
                 Some(entry) => drop(self.standing.ours.insert(key.clone(), entry)),
-                None if is_managed => {
-                    drop(self.standing.by_hand.insert(key.clone(), value.clone()))
-                }
+                None if is_managed => drop(self.standing.by_hand.insert(key.clone(), value.clone())),
                 None => {}
             }
         }
@@ -55,8 +46,7 @@ impl Subject<'_> {
         if let Some(injected) = self.standing.injected_above.get(key).filter(has_value) {
             return Some(injected.clone());
         }
-        let is_templates =
-            record.template().is_some_and(|template| template.get(key) == Some(value));
+        let is_templates = record.template().is_some_and(|template| template.get(key) == Some(value));
         parent.ours.get(key).filter(has_value).filter(|_| !is_templates).map(handed_down)
     }
 
@@ -64,15 +54,10 @@ impl Subject<'_> {
     /// A label beside it that differs from its source may be a person's correction.
     fn adopt(&mut self, resolver: &mut Resolver<'_>, has_ledger: bool) -> Resolving<()> {
         let (settings, marks) = (resolver.settings, &self.object.marks);
-        let is_candidate = marks.datasource.is_some()
-            && self.object.keeps_own_datasource()
-            && !marks.declares(&settings.group);
-        let Some(group) = self
-            .standing
-            .by_hand
-            .get(&settings.group)
-            .filter(|group| is_candidate && !group.is_empty())
-            .cloned()
+        let is_candidate =
+            marks.datasource.is_some() && self.object.keeps_own_datasource() && !marks.declares(&settings.group);
+        let Some(group) =
+            self.standing.by_hand.get(&settings.group).filter(|group| is_candidate && !group.is_empty()).cloned()
         else {
             return Ok(());
         };
@@ -81,17 +66,13 @@ impl Subject<'_> {
         if offered.get(&settings.group).is_none_or(|entry| entry.value != *settings.alias(&group)) {
             if !has_ledger && !self.standing.incomplete {
                 let message = "has a datasource annotation, but differs from its source, so it counts as set by hand";
-                resolver.report(
-                    "NotAdopted",
-                    format!("{}: {}={group} {message}", self.object.id, settings.group),
-                );
+                resolver.report("NotAdopted", format!("{}: {}={group} {message}", self.object.id, settings.group));
             }
             return Ok(());
         }
 
         for key in [&settings.group, &settings.service] {
-            let (Some(source), Some(value)) = (offered.get(key), self.standing.by_hand.get(key))
-            else {
+            let (Some(source), Some(value)) = (offered.get(key), self.standing.by_hand.get(key)) else {
                 continue;
             };
             if marks.declares(key) || (*key == settings.service && source.value != *value) {
@@ -108,10 +89,7 @@ impl Subject<'_> {
             self.standing.ours.insert(key.clone(), entry);
         }
         self.say(|| {
-            format!(
-                "adopts {}={group}, which has a datasource annotation and equals its source",
-                settings.group
-            )
+            format!("adopts {}={group}, which has a datasource annotation and equals its source", settings.group)
         });
         Ok(())
     }

@@ -42,15 +42,10 @@ impl Subject<'_> {
             && settings.config.sticky
             && !self.has_claim()
         {
-            let recorded = self
-                .standing
-                .ours
-                .iter()
-                .filter(|(key, entry)| ledger.wrote.labels.get(*key) == Some(entry));
+            let recorded =
+                self.standing.ours.iter().filter(|(key, entry)| ledger.wrote.labels.get(*key) == Some(entry));
             pinned.extend(
-                recorded
-                    .filter(|(key, _)| settings.manages(key))
-                    .map(|(key, entry)| (key.clone(), entry.clone())),
+                recorded.filter(|(key, _)| settings.manages(key)).map(|(key, entry)| (key.clone(), entry.clone())),
             );
             if !pinned.is_empty() {
                 self.say(|| format!("owners.sticky keeps {}", describe(&pinned)));
@@ -60,8 +55,7 @@ impl Subject<'_> {
             self.say(|| format!("{key}={value} is set by hand"));
             // Children resolve past an empty value. An invalid one fails its own object's write.
             if !value.is_empty() && label::Value::parse(&value).is_ok() {
-                let value =
-                    if key == settings.group { settings.alias(&value).clone() } else { value };
+                let value = if key == settings.group { settings.alias(&value).clone() } else { value };
                 pinned.insert(key, Entry::new(value, Text::new_static(BY_HAND)).ranked(1));
             }
         }
@@ -69,27 +63,20 @@ impl Subject<'_> {
     }
 
     /// Beside a fixed group, only a source that names the same group can give the service.
-    fn complete_service(
-        &mut self,
-        resolver: &mut Resolver<'_>,
-        group: &Text,
-        owner: &mut Entries,
-    ) -> Resolving<()> {
+    fn complete_service(&mut self, resolver: &mut Resolver<'_>, group: &Text, owner: &mut Entries) -> Resolving<()> {
         let Settings { group: group_key, service: key, .. } = resolver.settings;
         if owner.contains_key(key) {
             return Ok(());
         }
         let agrees = |values: &Entries| {
-            values.get(group_key).is_some_and(|entry| entry.value == *group)
-                && values.contains_key(key)
+            values.get(group_key).is_some_and(|entry| entry.value == *group) && values.contains_key(key)
         };
         let offer = if self.standing.by_hand.contains_key(group_key) {
             self.best_offer(resolver, agrees)?
         } else {
             // Under `sticky` the service still comes with the group, and not from a weaker source.
-            self.best_offer(resolver, |values| values.contains_key(group_key))?.filter(|offer| {
-                agrees(&offer.values) && self.kept(group_key, Some(offer)).is_none()
-            })
+            self.best_offer(resolver, |values| values.contains_key(group_key))?
+                .filter(|offer| agrees(&offer.values) && self.kept(group_key, Some(offer)).is_none())
         };
         if let Some(entry) = offer.and_then(|mut offer| offer.values.remove(key)) {
             owner.insert(key.clone(), entry);
@@ -100,9 +87,7 @@ impl Subject<'_> {
                 && ledger.is_ok_and(|ledger| ledger.wrote.labels.contains_key(group_key));
             let ranks_as_high = |offer: Offer| offer.source as u8 <= ours.rank.unwrap_or(u8::MAX);
             if !was_taken_over
-                && !self
-                    .best_offer(resolver, |values| values.contains_key(group_key))?
-                    .is_some_and(ranks_as_high)
+                && !self.best_offer(resolver, |values| values.contains_key(group_key))?.is_some_and(ranks_as_high)
             {
                 owner.insert(key.clone(), ours);
             }
@@ -115,7 +100,12 @@ impl Subject<'_> {
         let offer = self.best_offer(resolver, |values| values.contains_key(&settings.group))?;
         let (group, service) = if let Some(mut kept) = self.kept(&settings.group, offer.as_ref()) {
             self.standing.orphaned = true;
-            self.say(|| format!("keeps {}: its source ({}) is gone or silent, and no source of that rank replaces it", kept.value, kept.source));
+            self.say(|| {
+                format!(
+                    "keeps {}: its source ({}) is gone or silent, and no source of that rank replaces it",
+                    kept.value, kept.source
+                )
+            });
             kept.value = settings.alias(&kept.value).clone();
             (Some(kept), self.standing.ours.get(&settings.service).cloned())
         } else {
@@ -132,13 +122,11 @@ impl Subject<'_> {
 
     /// An owner is never downgraded: Earmark's value stays unless the offer ranks as high as its source.
     fn kept(&self, key: &str, offer: Option<&Offer>) -> Option<Entry> {
-        let ours =
-            self.standing.ours.get(key).filter(|_| !self.standing.incomplete || offer.is_some())?;
+        let ours = self.standing.ours.get(key).filter(|_| !self.standing.incomplete || offer.is_some())?;
         let rank = ours.rank.unwrap_or(u8::MAX);
         let is_replaced = offer.is_some_and(|offer| match offer.source {
             Source::Parent => {
-                (self.asks_parent_first || Source::Parent as u8 <= rank)
-                    && !self.parent_forgot(key, ours)
+                (self.asks_parent_first || Source::Parent as u8 <= rank) && !self.parent_forgot(key, ours)
             }
             // The parent is gone, so what stood behind it is the measure.
             source if self.asks_parent_first => source as u8 <= first_rank(ours),

@@ -18,8 +18,7 @@ impl Subject<'_> {
     pub(super) fn application(&self, settings: &Settings) -> Option<ObjectId> {
         let (marks, argocd) = (&self.object.marks, &settings.config.argocd);
         let by_label = || marks.label(argocd.instance_label.as_deref()?);
-        let tracked =
-            marks.tracking.as_ref().map(|tracking| &tracking.application).or_else(by_label)?;
+        let tracked = marks.tracking.as_ref().map(|tracking| &tracking.application).or_else(by_label)?;
         let (namespace, name) = tracked.split_once('_').unwrap_or((&argocd.namespace, tracked));
         Some(ObjectId::new(known::APPLICATION, namespace, name))
     }
@@ -43,10 +42,8 @@ impl Subject<'_> {
         }
         for (id, datasource) in deployers {
             let Some(id) = id.filter(|_| !self.standing.incomplete) else { continue };
-            let fact = resolver.object(
-                Wanted { id: id.clone(), uid: None, whole: false },
-                resolver.certainty_for(self.object),
-            )?;
+            let fact = resolver
+                .object(Wanted { id: id.clone(), uid: None, whole: false }, resolver.certainty_for(self.object))?;
             self.ask_labels(resolver, Source::Deployer, datasource, &id, fact)?;
         }
         Ok(())
@@ -76,8 +73,7 @@ impl Subject<'_> {
         fact: Fact<Record>,
     ) -> Resolving<()> {
         let Some(record) = self.present(id, fact) else { return Ok(()) };
-        let has_labels =
-            resolver.settings.managed().any(|key| record.marks.labels.contains_key(key));
+        let has_labels = resolver.settings.managed().any(|key| record.marks.labels.contains_key(key));
         // An Application may deploy itself.
         let by_hand = if has_labels && resolver.refuses(&record).is_none() {
             let standing = resolver.visit(&record, |_, _| Ok(()))?;

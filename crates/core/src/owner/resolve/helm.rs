@@ -23,11 +23,7 @@ pub(super) enum Membership {
 
 /// The release whose owner ConfigMap this object is.
 pub(super) fn described_release<'o>(settings: &Settings, object: &'o Record) -> Option<&'o str> {
-    if object.id.kind == known::CONFIG_MAP {
-        settings.release_described_by(&object.id.name)
-    } else {
-        None
-    }
+    if object.id.kind == known::CONFIG_MAP { settings.release_described_by(&object.id.name) } else { None }
 }
 
 impl Subject<'_> {
@@ -44,14 +40,10 @@ impl Subject<'_> {
             return Ok(Membership::Installed(release.clone()));
         }
         if let Some(name) = described_release(resolver.settings, self.object) {
-            return Ok(Membership::Installed(ReleaseId {
-                namespace: id.namespace.clone(),
-                name: name.into(),
-            }));
+            return Ok(Membership::Installed(ReleaseId { namespace: id.namespace.clone(), name: name.into() }));
         }
         // A hook's children may carry its annotation, but are in no release's list.
-        if marks.hook && resolver.settings.config.helm.read_secrets && !self.object.has_controller()
-        {
+        if marks.hook && resolver.settings.config.helm.read_secrets && !self.object.has_controller() {
             let fact = resolver.facts.hook(id, resolver.certainty_for(self.object));
             let fact = resolver.read(Need::Hook(ObjectId::clone(id)), fact)?;
             if let Some(release) = self.present("a Helm release with this hook", fact) {
@@ -59,15 +51,10 @@ impl Subject<'_> {
             }
         }
         let destination = marks.tracking.as_ref().map(|tracking| &tracking.destination);
-        let namespace = [Some(&id.namespace), destination]
-            .into_iter()
-            .flatten()
-            .find(|namespace| !namespace.is_empty());
+        let namespace =
+            [Some(&id.namespace), destination].into_iter().flatten().find(|namespace| !namespace.is_empty());
         if let (Some(namespace), Some(name)) = (namespace, marks.label(known::INSTANCE)) {
-            return Ok(Membership::Rendered(ReleaseId {
-                namespace: namespace.clone(),
-                name: name.clone(),
-            }));
+            return Ok(Membership::Rendered(ReleaseId { namespace: namespace.clone(), name: name.clone() }));
         }
         self.say(|| "in no Helm release".into());
         Ok(Membership::None)
@@ -87,8 +74,7 @@ impl Subject<'_> {
         if !settings.config.helm.read_secrets {
             return Ok(());
         }
-        let storage =
-            self.flux_storage(resolver)?.filter(|namespace| *namespace != release.namespace);
+        let storage = self.flux_storage(resolver)?.filter(|namespace| *namespace != release.namespace);
         for namespace in storage.into_iter().chain([release.namespace]) {
             if self.standing.incomplete {
                 break;
@@ -98,11 +84,7 @@ impl Subject<'_> {
             let fact = resolver.read(Need::Release(id.clone()), fact)?;
             let is_absent = matches!(fact, Fact::Absent);
             if let Some(values) = self.present(&id, fact) {
-                let service = values
-                    .service
-                    .as_ref()
-                    .filter(|service| !service.is_empty())
-                    .unwrap_or(&id.name);
+                let service = values.service.as_ref().filter(|service| !service.is_empty()).unwrap_or(&id.name);
                 let stated = stated(settings, values.group.as_ref(), Some(service));
                 self.offer(resolver, Source::ReleaseValues, FROM_VALUES, &id, &stated);
             }
@@ -118,19 +100,14 @@ impl Subject<'_> {
         let Some(id) = self.flux_object(known::HELM_RELEASE, known::FLUX_RELEASE) else {
             return Ok(None);
         };
-        let fact = resolver.object(
-            Wanted { id: id.clone(), uid: None, whole: true },
-            resolver.certainty_for(self.object),
-        )?;
-        let stated = self
-            .present(&id, fact)
-            .and_then(|release| release.detail.as_ref()?.storage_namespace.clone());
+        let fact =
+            resolver.object(Wanted { id: id.clone(), uid: None, whole: true }, resolver.certainty_for(self.object))?;
+        let stated = self.present(&id, fact).and_then(|release| release.detail.as_ref()?.storage_namespace.clone());
         Ok(Some(stated.unwrap_or(id.namespace)))
     }
 
     pub(super) fn ask_owner_config_maps(&mut self, resolver: &mut Resolver<'_>) -> Resolving<()> {
-        let (Membership::Installed(mut release) | Membership::Rendered(mut release)) =
-            self.membership(resolver)?
+        let (Membership::Installed(mut release) | Membership::Rendered(mut release)) = self.membership(resolver)?
         else {
             return Ok(());
         };
@@ -141,11 +118,7 @@ impl Subject<'_> {
             release = ReleaseId { namespace: self.object.id.namespace.clone(), name: name.into() };
         }
         for prefix in [&helm.config_map_prefix, &helm.fallback_config_map_prefix] {
-            let id = ObjectId::new(
-                known::CONFIG_MAP,
-                release.namespace.clone(),
-                format!("{prefix}{}", release.name),
-            );
+            let id = ObjectId::new(known::CONFIG_MAP, release.namespace.clone(), format!("{prefix}{}", release.name));
             let fact = self.owner_config_map(resolver, &id)?;
             let Some(data) = self.present(&id, fact) else {
                 if self.standing.incomplete {
@@ -158,10 +131,8 @@ impl Subject<'_> {
             }
             let group = data.group.as_ref().filter(|group| !group.is_empty());
             if group.is_none() {
-                resolver.report(
-                    "BrokenSource",
-                    format!("{id} is passed over: it has no value for {:?}", helm.group_key),
-                );
+                resolver
+                    .report("BrokenSource", format!("{id} is passed over: it has no value for {:?}", helm.group_key));
             }
             self.offer(
                 resolver,
@@ -177,18 +148,12 @@ impl Subject<'_> {
         Ok(())
     }
 
-    fn owner_config_map(
-        &self,
-        resolver: &mut Resolver<'_>,
-        id: &ObjectId,
-    ) -> Resolving<Fact<Arc<Detail>>> {
+    fn owner_config_map(&self, resolver: &mut Resolver<'_>, id: &ObjectId) -> Resolving<Fact<Arc<Detail>>> {
         if let Some(own) = self.object.detail.as_ref().filter(|_| *self.object.id == *id) {
             return Ok(Fact::Present(Arc::clone(own)));
         }
-        let fact = resolver.object(
-            Wanted { id: id.clone(), uid: None, whole: true },
-            resolver.certainty_for(self.object),
-        )?;
+        let fact =
+            resolver.object(Wanted { id: id.clone(), uid: None, whole: true }, resolver.certainty_for(self.object))?;
         Ok(fact.and_then(|record| record.detail.clone().map_or(Fact::Absent, Fact::Present)))
     }
 }

@@ -13,9 +13,7 @@ mod source;
 use std::sync::Arc;
 
 use self::source::Subject;
-use super::{
-    Certainty, Detail, Fact, Facts, Need, ObjectId, Record, Settings, Skip, Wanted, known,
-};
+use super::{Certainty, Detail, Fact, Facts, Need, ObjectId, Record, Settings, Skip, Wanted, known};
 use crate::{Map, Text, ledger::Entries, preview::Outline};
 
 /// The circumstances of a resolution.
@@ -71,12 +69,7 @@ pub struct Decision {
 
 impl Settings {
     /// Decides, or names the first fact that has to be fetched.
-    pub fn resolve(
-        &self,
-        facts: &impl Facts,
-        object: &Record,
-        asking: Asking,
-    ) -> Result<Decision, Box<Need>> {
+    pub fn resolve(&self, facts: &impl Facts, object: &Record, asking: Asking) -> Result<Decision, Box<Need>> {
         let mut resolver = Resolver {
             settings: self,
             facts,
@@ -97,24 +90,15 @@ impl Settings {
         }
         let mut standing = resolver.visit(object, Subject::choose)?;
         standing.incomplete |= namespace_is_unknown;
-        skip = skip
-            .or((namespace_is_unknown || standing.controller_is_unknown).then_some(Skip::Unsure));
+        skip = skip.or((namespace_is_unknown || standing.controller_is_unknown).then_some(Skip::Unsure));
         match skip {
             Some(Skip::Unsure) | None => {}
             Some(skip) if skip.is_out_of_scope() => {}
-            Some(skip) => {
-                resolver.report("NotLabelled", format!("{} is not labelled: {skip}", object.id))
-            }
+            Some(skip) => resolver.report("NotLabelled", format!("{} is not labelled: {skip}", object.id)),
         }
         // One report for a workload is enough, without one for each of its Pods.
-        if let Some(group) = standing
-            .group(self)
-            .filter(|group| !self.is_valid_group(group) && object.is_top_level())
-        {
-            resolver.report(
-                "UnknownGroup",
-                format!("{}: the group {group:?} is not in owners.groups", object.id),
-            );
+        if let Some(group) = standing.group(self).filter(|group| !self.is_valid_group(group) && object.is_top_level()) {
+            resolver.report("UnknownGroup", format!("{}: the group {group:?} is not in owners.groups", object.id));
         }
         Ok(Decision { standing, skip, problems: resolver.problems, depends: resolver.depends })
     }
@@ -127,10 +111,7 @@ impl Standing {
     }
 
     pub fn value(&self, key: &str) -> Option<&Text> {
-        self.by_hand
-            .get(key)
-            .or(self.owner.get(key).map(|entry| &entry.value))
-            .filter(|value| !value.is_empty())
+        self.by_hand.get(key).or(self.owner.get(key).map(|entry| &entry.value)).filter(|value| !value.is_empty())
     }
 }
 
@@ -189,12 +170,8 @@ impl<'a> Resolver<'a> {
         };
         match &fact {
             Fact::Unfetched => return Err(Box::new(need)),
-            Fact::Broken(cause) => {
-                self.report("BrokenSource", format!("{} is passed over: {cause}", name()))
-            }
-            Fact::Unknown(cause) => {
-                self.report("UnreadableSource", format!("{} could not be read: {cause}", name()))
-            }
+            Fact::Broken(cause) => self.report("BrokenSource", format!("{} is passed over: {cause}", name())),
+            Fact::Unknown(cause) => self.report("UnreadableSource", format!("{} could not be read: {cause}", name())),
             Fact::Present(_) | Fact::Absent => {}
         }
         self.depends.push(need);

@@ -7,10 +7,7 @@ use super::{
 use crate::{
     Text,
     ledger::Entry,
-    owner::{
-        Certainty, Fact, Link, ObjectId, Record, Wanted, known, record::Relation,
-        writes::datasource,
-    },
+    owner::{Certainty, Fact, Link, ObjectId, Record, Wanted, known, record::Relation, writes::datasource},
 };
 
 const DEEPEST: usize = 16;
@@ -53,37 +50,22 @@ impl Subject<'_> {
     fn follow(&mut self, resolver: &mut Resolver<'_>, link: &Link) -> Resolving<Parent> {
         let is_controller = link.relation == Relation::Controller;
         // Any custom resource may select its Pods or ReplicaSets, and its metadata does not say how.
-        let may_be_selected =
-            self.object.id.kind == known::POD || self.object.id.kind == known::REPLICA_SET;
-        let whole = is_controller
-            && may_be_selected
-            && resolver.path.len() == 1
-            && !link.id.kind.group.is_empty();
-        let certainty = if link.relation == Relation::Implied {
-            resolver.certainty_for(self.object)
-        } else {
-            Certainty::Confirmed
-        };
-        let record = match resolver
-            .object(Wanted { id: link.id.clone(), uid: link.uid, whole }, certainty)?
-        {
+        let may_be_selected = self.object.id.kind == known::POD || self.object.id.kind == known::REPLICA_SET;
+        let whole = is_controller && may_be_selected && resolver.path.len() == 1 && !link.id.kind.group.is_empty();
+        let certainty =
+            if link.relation == Relation::Implied { resolver.certainty_for(self.object) } else { Certainty::Confirmed };
+        let record = match resolver.object(Wanted { id: link.id.clone(), uid: link.uid, whole }, certainty)? {
             Fact::Present(record) => record,
             Fact::Absent => {
                 // A released volume, say, names its claim for good.
                 if link.relation != Relation::Implied {
-                    resolver.report(
-                        "MissingParent",
-                        format!("{} is named as an owner and does not exist", link.id),
-                    );
+                    resolver.report("MissingParent", format!("{} is named as an owner and does not exist", link.id));
                 }
                 return Ok(Parent::Gone(format!("{} does not exist", link.id)));
             }
             Fact::Broken(_) | Fact::Unknown(_) | Fact::Unfetched => {
                 self.standing.controller_is_unknown = is_controller;
-                return Ok(Parent::Unknown(format!(
-                    "{} could not be read, so no later source counts",
-                    link.id
-                )));
+                return Ok(Parent::Unknown(format!("{} could not be read, so no later source counts", link.id)));
             }
         };
         if is_controller {
@@ -104,10 +86,8 @@ impl Subject<'_> {
         if id.kind != known::CLAIM || !self.object.is_top_level() {
             return Ok(None);
         }
-        let is_ordinal =
-            |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-        let Some((stem, _)) = id.name.rsplit_once('-').filter(|(_, ordinal)| is_ordinal(ordinal))
-        else {
+        let is_ordinal = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+        let Some((stem, _)) = id.name.rsplit_once('-').filter(|(_, ordinal)| is_ordinal(ordinal)) else {
             return Ok(None);
         };
         // Asking the watch first spares the API server the wrong readings of the name.
@@ -115,13 +95,10 @@ impl Subject<'_> {
             for (dash, _) in stem.match_indices('-').take(DEEPEST) {
                 let (template, name) = (&stem[..dash], &stem[dash + 1..]);
                 let id = ObjectId::new(known::STATEFUL_SET, id.namespace.clone(), name);
-                let is_the_one = match resolver
-                    .object(Wanted { id: id.clone(), uid: None, whole: true }, certainty)?
-                {
-                    Fact::Present(set) => set
-                        .detail
-                        .as_ref()
-                        .is_some_and(|set| set.claim_templates.iter().any(|has| has == template)),
+                let is_the_one = match resolver.object(Wanted { id: id.clone(), uid: None, whole: true }, certainty)? {
+                    Fact::Present(set) => {
+                        set.detail.as_ref().is_some_and(|set| set.claim_templates.iter().any(|has| has == template))
+                    }
                     // Following it will find it unknown again, and stop there.
                     other => matches!(other, Fact::Unknown(_)),
                 };
@@ -143,18 +120,12 @@ impl Subject<'_> {
                 self.standing.incomplete |= matches!(self.parent, Parent::Unknown(_));
             }
             Parent::Found(_, parent) => {
-                if let (Some(trace), Some(mut above)) =
-                    (&mut self.standing.trace, parent.trace.take())
-                {
+                if let (Some(trace), Some(mut above)) = (&mut self.standing.trace, parent.trace.take()) {
                     above.text.insert_str(0, "parent ");
                     trace.children.push(above);
                 }
                 self.standing.incomplete |= parent.incomplete;
-                let values = parent
-                    .owner
-                    .iter()
-                    .map(|(key, entry)| (key.clone(), handed_down(entry)))
-                    .collect();
+                let values = parent.owner.iter().map(|(key, entry)| (key.clone(), handed_down(entry))).collect();
                 self.accept(Offer { source: Source::Parent, values });
             }
         }
@@ -167,8 +138,7 @@ impl Resolver<'_> {
         if self.path.contains(&next.id) {
             Some("form a cycle")
         } else {
-            (self.path.len() > DEEPEST || self.visits >= MOST_VISITS)
-                .then_some("are nested too deeply")
+            (self.path.len() > DEEPEST || self.visits >= MOST_VISITS).then_some("are nested too deeply")
         }
     }
 }

@@ -24,10 +24,8 @@ pub(super) enum Source {
 
 use Source::{Deployer, HelmRule, Namespace, OwnerConfigMap, ReleaseValues, Rule};
 
-const HELM_FIRST: [Source; 7] =
-    [ReleaseValues, OwnerConfigMap, HelmRule, Source::Parent, Deployer, Rule, Namespace];
-const PARENT_FIRST: [Source; 7] =
-    [Source::Parent, ReleaseValues, OwnerConfigMap, HelmRule, Deployer, Rule, Namespace];
+const HELM_FIRST: [Source; 7] = [ReleaseValues, OwnerConfigMap, HelmRule, Source::Parent, Deployer, Rule, Namespace];
+const PARENT_FIRST: [Source; 7] = [Source::Parent, ReleaseValues, OwnerConfigMap, HelmRule, Deployer, Rule, Namespace];
 
 pub(super) const BY_HAND: &str = "parent-labels";
 pub(super) const FROM_VALUES: &str = "helm-release-secret";
@@ -97,9 +95,7 @@ impl<'o> Subject<'o> {
             if let Some(offer) = self.offers.iter().find(|offer| fits(&offer.values)) {
                 return Ok(Some(offer.clone()));
             }
-            let Some((&source, rest)) =
-                self.untried.split_first().filter(|_| !self.standing.incomplete)
-            else {
+            let Some((&source, rest)) = self.untried.split_first().filter(|_| !self.standing.incomplete) else {
                 return Ok(None);
             };
             self.untried = rest;
@@ -116,29 +112,21 @@ impl<'o> Subject<'o> {
 
     fn ask_rules(&mut self, resolver: &mut Resolver<'_>, source: Source) -> Resolving<()> {
         let settings = resolver.settings;
-        let mut rules =
-            settings.rules.iter().filter(|rule| rule.for_helm == (source == HelmRule)).peekable();
+        let mut rules = settings.rules.iter().filter(|rule| rule.for_helm == (source == HelmRule)).peekable();
         if rules.peek().is_none() {
             return Ok(());
         }
-        let release: Option<ReleaseId> =
-            if source == HelmRule { self.release(resolver)? } else { None };
+        let release: Option<ReleaseId> = if source == HelmRule { self.release(resolver)? } else { None };
         if source == HelmRule && release.is_none() {
             return Ok(());
         }
         let mut labels = self.object.marks.labels.clone();
         labels.retain(|key, _| !self.standing.ours.contains_key(key));
         let application = self.application(settings).map(|application| application.name);
-        match rules.find(|rule| {
-            rule.matches(self.object, &labels, release.as_ref(), application.as_deref())
-        }) {
-            Some(rule) => self.offer(
-                resolver,
-                source,
-                FROM_RULE,
-                format_args!("owners.rules[{}]", rule.index),
-                &rule.labels,
-            ),
+        match rules.find(|rule| rule.matches(self.object, &labels, release.as_ref(), application.as_deref())) {
+            Some(rule) => {
+                self.offer(resolver, source, FROM_RULE, format_args!("owners.rules[{}]", rule.index), &rule.labels)
+            }
             None if source == HelmRule => self.say(|| "no Helm rule matches".into()),
             None => self.say(|| "no rule matches".into()),
         }
@@ -158,16 +146,12 @@ impl<'o> Subject<'o> {
         let mut values = Entries::new();
         for (key, value) in stated.iter().filter(|(_, value)| !value.is_empty()) {
             if let Err(invalid) = label::Value::parse(value) {
-                resolver
-                    .report("BrokenSource", format!("{name} is passed over for {key}: {invalid}"));
+                resolver.report("BrokenSource", format!("{name} is passed over for {key}: {invalid}"));
                 self.say(|| format!("{name}: {invalid}"));
                 continue;
             }
             let value = if *key == settings.group { settings.alias(value) } else { value };
-            values.insert(
-                key.clone(),
-                Entry::new(value.clone(), Text::new_static(datasource)).ranked(source as u8),
-            );
+            values.insert(key.clone(), Entry::new(value.clone(), Text::new_static(datasource)).ranked(source as u8));
         }
         if !values.contains_key(&settings.group) {
             values.remove(&settings.service);
@@ -188,9 +172,7 @@ impl<'o> Subject<'o> {
             Fact::Broken(cause) => self.say(|| format!("{name}: passed over: {cause}")),
             Fact::Unknown(cause) => {
                 self.standing.incomplete = true;
-                self.say(|| {
-                    format!("{name}: could not be read, so no later source counts: {cause}")
-                });
+                self.say(|| format!("{name}: could not be read, so no later source counts: {cause}"));
             }
             Fact::Unfetched => self.standing.incomplete = true,
         }
@@ -208,9 +190,5 @@ pub(super) fn describe(values: &Entries) -> String {
     if values.is_empty() {
         return "states no owner".into();
     }
-    values
-        .iter()
-        .map(|(key, entry)| format!("{key}={}", entry.value))
-        .collect::<Vec<_>>()
-        .join(", ")
+    values.iter().map(|(key, entry)| format!("{key}={}", entry.value)).collect::<Vec<_>>().join(", ")
 }

@@ -88,8 +88,7 @@ fn what_a_gce_volume_leaves_out_comes_from_the_settings_and_its_topology() {
                "spec": {"gcePersistentDisk": {"pdName": "d"}}})
     };
     let migrated = |zones: &[&str]| {
-        let mut volume =
-            csi("pd.csi.storage.gke.io", "projects/UNSPECIFIED/zones/UNSPECIFIED/disks/d");
+        let mut volume = csi("pd.csi.storage.gke.io", "projects/UNSPECIFIED/zones/UNSPECIFIED/disks/d");
         volume["spec"]["nodeAffinity"] = json!({"required": {"nodeSelectorTerms": [{"matchExpressions": [
             {"key": "topology.gke.io/zone", "operator": "In", "values": zones},
             {"key": "topology.gke.io/zone", "operator": "NotIn", "values": ["asia-east1-a"]}]}]}});
@@ -131,11 +130,7 @@ fn the_spec_decides_what_a_volume_is() {
     for (provider, spec, expected) in [
         ("aws", json!({"awsElasticBlockStore": {"volumeID": "aws://eu-west-1a/vol-1"}}), "vol-1"),
         ("azure", json!({"azureDisk": {"diskURI": disk}}), &disk),
-        (
-            "azure",
-            json!({"azureDisk": {"diskURI": "https://a.blob.core.windows.net/d.vhd"}}),
-            "quiet",
-        ),
+        ("azure", json!({"azureDisk": {"diskURI": "https://a.blob.core.windows.net/d.vhd"}}), "quiet"),
         ("aws", json!({"csi": {"driver": "rbd.csi.ceph.com", "volumeHandle": "vol-1"}}), "quiet"),
         ("gcp", json!({"csi": {"driver": "ebs.csi.aws.com", "volumeHandle": "vol-1"}}), "quiet"),
         ("aws", json!({"hostPath": {"path": "/data"}}), "quiet"),
@@ -160,16 +155,8 @@ fn a_node_is_the_instance_of_its_provider_id() {
         ("gcp", "gce://shop/us-east1-b/n-1", "projects/shop/zones/us-east1-b/instances/n-1"),
         ("gcp", "gce://shop/n-1", "broken"),
         ("azure", &format!("azure://{machine}"), &machine),
-        (
-            "azure",
-            &format!("azure://{AZURE}/virtualMachineScaleSets/pool/virtualMachines/0"),
-            "quiet",
-        ),
+        ("azure", &format!("azure://{AZURE}/virtualMachineScaleSets/pool/virtualMachines/0"), "quiet"),
     ] {
-        assert_eq!(
-            outcome(Holder::node(&json!({"spec": {"providerID": id}}), &on(provider))),
-            expected,
-            "{id}"
-        );
+        assert_eq!(outcome(Holder::node(&json!({"spec": {"providerID": id}}), &on(provider))), expected, "{id}");
     }
 }

@@ -36,10 +36,8 @@ impl Disk {
     }
 
     fn step(&self, labels: &Value, settings: &Settings) -> Step {
-        let wanted =
-            Claim::of(&json!({"metadata": {"labels": labels}}), settings).wanted(settings).unwrap();
-        let ledger =
-            Resource::parse("vol-1").unwrap().own(Ledger::parse(self.ledger.as_deref()).unwrap());
+        let wanted = Claim::of(&json!({"metadata": {"labels": labels}}), settings).wanted(settings).unwrap();
+        let ledger = Resource::parse("vol-1").unwrap().own(Ledger::parse(self.ledger.as_deref()).unwrap());
         Step::new(&wanted, &self.tags, ledger, settings)
     }
 

@@ -6,9 +6,7 @@ fn crowded(count: usize) -> Disk {
 
 #[test]
 fn include_and_exclude_narrow_the_labels() {
-    let settings = settings(
-        json!({"provider": "aws", "volumes": {"include": ["app*"], "exclude": ["*/version"]}}),
-    );
+    let settings = settings(json!({"provider": "aws", "volumes": {"include": ["app*"], "exclude": ["*/version"]}}));
     let mut disk = Disk::default();
     disk.follow(&json!({"app.io/name": "db", "app.io/version": "1", "tier": "gold"}), &settings);
     assert_eq!(disk.json(), json!({"app.io-name": "db"}));
@@ -21,13 +19,11 @@ fn in_a_collision_fixed_tags_win_then_owner_labels_then_the_last_key() {
     let labels = json!({"env": "label", TEAM: "owner", "ccloud_support-group": "apart", "ccloud/support.group": "later",
                         "a.b": "first", "a/b": "last"});
     let notes = disk.follow(&labels, &settings);
-    let expected = json!({"env": "fixed", "ccloud-support-group": "owner", "ccloud_support-group": "apart", "a-b": "last"});
+    let expected =
+        json!({"env": "fixed", "ccloud-support-group": "owner", "ccloud_support-group": "apart", "a-b": "last"});
     assert_eq!(disk.json(), expected);
     assert_eq!(notes.len(), 3);
-    assert!(
-        notes.contains(&"label a.b is skipped: label a/b also becomes the tag a-b".into()),
-        "{notes:?}"
-    );
+    assert!(notes.contains(&"label a.b is skipped: label a/b also becomes the tag a-b".into()), "{notes:?}");
 }
 
 #[test]
@@ -43,8 +39,7 @@ fn protected_keys_are_checked_before_and_after_sanitising() {
         ("azure", "K8S-Azure-created-by"),
         ("azure", "Backup-plan"),
     ] {
-        let settings =
-            settings(json!({"provider": provider, "takeOver": true, "protected": ["backup-*"]}));
+        let settings = settings(json!({"provider": provider, "takeOver": true, "protected": ["backup-*"]}));
         let mut disk = Disk::default();
         assert_eq!(
             disk.follow(&json!({key: "x"}), &settings),
@@ -64,23 +59,13 @@ fn a_tag_that_became_protected_is_not_removed() {
 
 #[test]
 fn someone_elses_tag_yields_only_to_an_owner_label_a_fixed_tag_or_a_full_name() {
-    let theirs = Disk::with(&[
-        ("backup", "x"),
-        ("ccloud-support-group", "x"),
-        ("env", "x"),
-        ("tier", "x"),
-        ("same", "1"),
-    ]);
+    let theirs =
+        Disk::with(&[("backup", "x"), ("ccloud-support-group", "x"), ("env", "x"), ("tier", "x"), ("same", "1")]);
     let labels = json!({"backup": "1", TEAM: "1", "tier": "1", "same": "1"});
-    let settings = settings(
-        json!({"provider": "aws", "tags": {"env": "1"}, "volumes": {"include": ["*", "tier"]}}),
-    );
+    let settings = settings(json!({"provider": "aws", "tags": {"env": "1"}, "volumes": {"include": ["*", "tier"]}}));
     let mut disk = theirs.clone();
     assert_eq!(disk.follow(&labels, &settings), ["tag backup is not written: someone else set it"]);
-    assert_eq!(
-        disk.json(),
-        json!({"backup": "x", "ccloud-support-group": "1", "env": "1", "tier": "1", "same": "1"})
-    );
+    assert_eq!(disk.json(), json!({"backup": "x", "ccloud-support-group": "1", "env": "1", "tier": "1", "same": "1"}));
     disk.follow(&json!({}), &on("aws"));
     assert_eq!(disk.json(), json!({"backup": "x", "same": "1"}));
 
@@ -102,8 +87,7 @@ fn drift_is_repaired_but_an_edited_tag_outlives_its_label() {
 #[test]
 fn azure_keys_are_one_tag_in_any_case() {
     let mut disk = Disk::with(&[("BACKUP", "x"), ("CCloud-Support-Group", "old")]);
-    let notes = disk
-        .follow(&json!({"backup": "1", TEAM: "new", "Env": "first", "env": "last"}), &on("azure"));
+    let notes = disk.follow(&json!({"backup": "1", TEAM: "new", "Env": "first", "env": "last"}), &on("azure"));
     assert_eq!(disk.json(), json!({"BACKUP": "x", "CCloud-Support-Group": "new", "env": "last"}));
     assert_eq!(notes.len(), 2);
     disk.tags = crate::map(disk.tags.iter().map(|(key, value)| (key.to_uppercase(), value)));
@@ -145,8 +129,7 @@ fn after_a_refused_removal_only_what_still_fits_is_added_and_the_tag_stays_recor
 fn a_pending_tag_is_remembered_until_it_arrives_or_is_abandoned() {
     let mut disk = Disk::default();
     disk.ledger = disk.step(&json!({"a": "1"}), &on("aws")).ledger(&disk.tags).encode();
-    let recorded =
-        r#"{"v":1,"wrote":{"pending":{"a":{"source":"label a","value":"1"}},"resource":"vol-1"}}"#;
+    let recorded = r#"{"v":1,"wrote":{"pending":{"a":{"source":"label a","value":"1"}},"resource":"vol-1"}}"#;
     assert_eq!(disk.ledger.as_deref(), Some(recorded));
 
     let mut step = disk.step(&json!({}), &on("aws"));

@@ -15,12 +15,10 @@ fn labels() -> impl Strategy<Value = BTreeMap<String, String>> {
 }
 
 fn disk() -> impl Strategy<Value = Disk> {
-    (btree_map("[ab]-?[ab]?", "theirs|x", 0..4), prop_oneof![Just(0), 42..47_usize]).prop_map(
-        |(tags, filler)| {
-            let filler = (0..filler).map(|n| (format!("other-{n}"), "x".to_owned()));
-            Disk { tags: crate::map(tags.into_iter().chain(filler)), ledger: None }
-        },
-    )
+    (btree_map("[ab]-?[ab]?", "theirs|x", 0..4), prop_oneof![Just(0), 42..47_usize]).prop_map(|(tags, filler)| {
+        let filler = (0..filler).map(|n| (format!("other-{n}"), "x".to_owned()));
+        Disk { tags: crate::map(tags.into_iter().chain(filler)), ledger: None }
+    })
 }
 
 proptest! {

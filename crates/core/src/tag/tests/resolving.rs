@@ -19,11 +19,7 @@ fn with(mut object: Value, patch: &Value) -> Value {
 fn verdict(claim: &Value, volume: &Value, peer: Option<&Value>) -> String {
     let settings = on("aws");
     let peer = peer.map(|peer| Holder::volume(peer, &settings));
-    let resolved = Holder::volume(volume, &settings).resolve(
-        Some(&Claim::of(claim, &settings)),
-        &peer,
-        &settings,
-    );
+    let resolved = Holder::volume(volume, &settings).resolve(Some(&Claim::of(claim, &settings)), &peer, &settings);
     resolved.map_or_else(|skip| skip.to_string(), |(resource, _)| resource.to_string())
 }
 
@@ -35,38 +31,24 @@ fn only_a_bound_claim_that_its_volume_names_by_uid_is_tagged() {
         (json!({"status": {"phase": "Pending"}}), "the claim is not bound"),
         (json!({"metadata": {"uid": "u2"}}), "the volume is not bound to this claim"),
         (json!({"spec": {"volumeName": "other"}}), "the volume is not bound to this claim"),
-        (
-            json!({"metadata": {"deletionTimestamp": "2026-03-01T00:00:00Z"}}),
-            "the claim is being deleted",
-        ),
+        (json!({"metadata": {"deletionTimestamp": "2026-03-01T00:00:00Z"}}), "the claim is being deleted"),
         (ignored.clone(), "the claim has earmark.dev/ignore"),
     ] {
         assert_eq!(verdict(&with(claim(), &patch), &volume(), None), expected);
     }
-    assert_eq!(
-        verdict(&claim(), &with(volume(), &ignored), None),
-        "the volume has earmark.dev/ignore"
-    );
+    assert_eq!(verdict(&claim(), &with(volume(), &ignored), None), "the volume has earmark.dev/ignore");
 }
 
 #[test]
 fn of_two_volumes_in_use_that_name_one_disk_the_older_tags_it() {
-    let older = with(
-        volume(),
-        &json!({"metadata": {"name": "z", "creationTimestamp": "2026-01-01T00:00:00Z"}}),
-    );
-    assert!(
-        verdict(&claim(), &volume(), Some(&older)).starts_with("the older volume z names the same")
-    );
+    let older = with(volume(), &json!({"metadata": {"name": "z", "creationTimestamp": "2026-01-01T00:00:00Z"}}));
+    assert!(verdict(&claim(), &volume(), Some(&older)).starts_with("the older volume z names the same"));
     for patch in [
         json!({"metadata": {"creationTimestamp": "2026-03-01T00:00:00Z"}}),
         json!({"status": {"phase": "Released"}}),
         json!({"spec": {"csi": {"volumeHandle": "vol-2"}}}),
     ] {
-        assert_eq!(
-            verdict(&claim(), &volume(), Some(&with(older.clone(), &patch))),
-            "EBS volume vol-1"
-        );
+        assert_eq!(verdict(&claim(), &volume(), Some(&with(older.clone(), &patch))), "EBS volume vol-1");
     }
 }
 
@@ -76,9 +58,7 @@ fn nodes_take_only_what_is_included_and_never_keep_a_slash() {
                       "spec": {"providerID": "aws:////i-1"}});
     assert!(Holder::node(&node, &on("aws")).resolve(None, [], &on("aws")).is_err());
 
-    let settings = settings(
-        json!({"provider": "aws", "aws": {"keepSlash": true}, "nodes": {"include": ["*pool"]}}),
-    );
+    let settings = settings(json!({"provider": "aws", "aws": {"keepSlash": true}, "nodes": {"include": ["*pool"]}}));
     let (_, wanted) = Holder::node(&node, &settings).resolve(None, [], &settings).unwrap();
     let step = Step::new(&wanted, &Map::new(), Ledger::default(), &settings);
     assert_eq!(json!(step.additions(&Map::new())), json!({"a.io-pool": "x-y"}));
@@ -95,10 +75,7 @@ fn a_bad_setting_is_named() {
         (json!({"provider": "aws", "tags": {"AWS:cost": "1"}}), "cloud.tags"),
         (json!({"provider": "gcp", "tags": {"1st": "1"}}), "cloud.tags"),
         (json!({"provider": "gcp", "gcp": {"project": "a/b"}}), "cloud.gcp.project"),
-        (
-            json!({"provider": "azure", "azure": {"endpoint": "management.azure.com"}}),
-            "cloud.azure.endpoint",
-        ),
+        (json!({"provider": "azure", "azure": {"endpoint": "management.azure.com"}}), "cloud.azure.endpoint"),
     ] {
         assert_eq!(compile(config).unwrap_err().key, key);
     }

@@ -17,22 +17,16 @@ pub struct Document {
 pub fn parse(file: &str, text: &str) -> Result<Vec<Document>, String> {
     // `jq` prints one object after the other, which is no YAML.
     if text.trim_start().starts_with(['{', '['])
-        && let Ok(objects) =
-            serde_json::Deserializer::from_str(text).into_iter().collect::<Result<Vec<Value>, _>>()
+        && let Ok(objects) = serde_json::Deserializer::from_str(text).into_iter().collect::<Result<Vec<Value>, _>>()
     {
-        return Ok(objects
-            .into_iter()
-            .map(|object| Document { place: file.into(), object, text: None })
-            .collect());
+        return Ok(objects.into_iter().map(|object| Document { place: file.into(), object, text: None }).collect());
     }
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let mut documents = Vec::new();
     for (first_line, yaml) in split(&text) {
         let object = from_yaml(&yaml).map_err(|error| {
             let line = first_line
-                + error.location().map_or(0, |at| {
-                    usize::try_from(at.line()).unwrap_or_default().saturating_sub(1)
-                });
+                + error.location().map_or(0, |at| usize::try_from(at.line()).unwrap_or_default().saturating_sub(1));
             let message = error.to_string();
             let cause = message.split(" at line ").next().unwrap_or_default();
             let hint = if yaml.contains('\u{a0}') {
@@ -55,15 +49,10 @@ fn split(text: &str) -> Vec<(usize, String)> {
     let mut parts = vec![(1, String::new())];
     for (index, line) in text.split_inclusive('\n').enumerate() {
         let after_marker = line.strip_prefix("---").or(line.strip_prefix("..."));
-        match (
-            after_marker.filter(|rest| rest.is_empty() || rest.starts_with(char::is_whitespace)),
-            parts.last_mut(),
-        ) {
+        match (after_marker.filter(|rest| rest.is_empty() || rest.starts_with(char::is_whitespace)), parts.last_mut()) {
             (Some(rest), _) if rest.trim().is_empty() => parts.push((index + 2, String::new())),
             (Some(rest), _) => parts.push((index + 1, rest.trim_start().into())),
-            (None, Some((_, part))) if line.starts_with('%') && part.lines().all(is_blank) => {
-                part.push('\n')
-            }
+            (None, Some((_, part))) if line.starts_with('%') && part.lines().all(is_blank) => part.push('\n'),
             (None, Some((_, part))) => part.push_str(line),
             (None, None) => {}
         }
@@ -99,19 +88,12 @@ fn from_yaml(yaml: &str) -> Result<Value, serde_saphyr::Error> {
 impl Document {
     /// The items of a `List`, of a `PodList` and the like, or of a JSON array; else the document itself.
     pub fn into_items(mut self) -> Vec<Self> {
-        let item_kind = self.object["kind"]
-            .as_str()
-            .and_then(|kind| kind.strip_suffix("List"))
-            .map(str::to_owned);
+        let item_kind = self.object["kind"].as_str().and_then(|kind| kind.strip_suffix("List")).map(str::to_owned);
         let api_version = self.object["apiVersion"].clone();
         let items = match (&mut self.object, &item_kind) {
             (Value::Array(items), _) => std::mem::take(items),
             (Value::Object(list), Some(_)) if list.contains_key("items") => {
-                if let Some(Value::Array(items)) = list.remove("items") {
-                    items
-                } else {
-                    Vec::new()
-                }
+                if let Some(Value::Array(items)) = list.remove("items") { items } else { Vec::new() }
             }
             _ => return vec![self],
         };
@@ -122,8 +104,7 @@ impl Document {
                 fields.entry("kind").or_insert_with(|| kind.into());
                 fields.entry("apiVersion").or_insert_with(|| api_version.clone());
             }
-            Self { place: format!("{}: item {}", self.place, index + 1), object, text: None }
-                .into_items()
+            Self { place: format!("{}: item {}", self.place, index + 1), object, text: None }.into_items()
         });
         items.collect()
     }
@@ -131,42 +112,29 @@ impl Document {
     /// Whether it claims to be an object. A kustomization has a kind, but is none.
     pub fn has_kind(&self) -> bool {
         self.object["kind"].is_string()
-            && !self.object["apiVersion"]
-                .as_str()
-                .is_some_and(|api| api.starts_with("kustomize.config."))
+            && !self.object["apiVersion"].as_str().is_some_and(|api| api.starts_with("kustomize.config."))
     }
 
     /// Why the API server would not take this for an object, or would refuse its labels.
     pub fn fault(&self) -> Option<String> {
         let (object, metadata) = (&self.object, &self.object["metadata"]);
-        if let Some(field) =
-            ["kind", "apiVersion"].into_iter().find(|field| !object[field].is_string())
-        {
+        if let Some(field) = ["kind", "apiVersion"].into_iter().find(|field| !object[field].is_string()) {
             return Some(format!("this is not a Kubernetes object: it has no {field}"));
         }
         if !metadata["name"].is_string() && !metadata["generateName"].is_string() {
-            return Some(format!(
-                "this {} has no metadata.name that is a string",
-                object["kind"].as_str()?
-            ));
+            return Some(format!("this {} has no metadata.name that is a string", object["kind"].as_str()?));
         }
         // Other groups have rules of their own for names.
-        let has_dns_name =
-            ["v1", "apps/v1", "batch/v1"].iter().any(|api| object["apiVersion"] == *api);
+        let has_dns_name = ["v1", "apps/v1", "batch/v1"].iter().any(|api| object["apiVersion"] == *api);
         for field in has_dns_name.then_some("name").into_iter().chain(["namespace"]) {
-            if let Some(name) =
-                metadata[field].as_str().filter(|name| !name.is_empty() && !is_dns_subdomain(name))
-            {
+            if let Some(name) = metadata[field].as_str().filter(|name| !name.is_empty() && !is_dns_subdomain(name)) {
                 return Some(format!(
                     "metadata.{field}: {name:?} is not a valid name: use lower-case letters, digits and '-'"
                 ));
             }
         }
         let is_config_map = object["kind"] == "ConfigMap";
-        let maps = [
-            ("metadata.labels", &metadata["labels"]),
-            ("metadata.annotations", &metadata["annotations"]),
-        ];
+        let maps = [("metadata.labels", &metadata["labels"]), ("metadata.annotations", &metadata["annotations"])];
         maps.into_iter().chain(is_config_map.then(|| ("data", &object["data"]))).find_map(|(path, map)| match map {
             Value::Null => None,
             Value::Object(pairs) => {
@@ -184,8 +152,7 @@ impl Document {
             return Ok(text.into());
         }
         // Helm's `# Source:` line.
-        let comments: String =
-            text.split_inclusive('\n').take_while(|line| is_blank(line)).collect();
+        let comments: String = text.split_inclusive('\n').take_while(|line| is_blank(line)).collect();
         let options = serde_saphyr::ser_options! { min_fold_chars: usize::MAX, folded_wrap_chars: usize::MAX };
         Ok(comments + &serde_saphyr::to_string_with_options(object, options)?)
     }

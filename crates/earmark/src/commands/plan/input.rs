@@ -27,10 +27,7 @@ pub fn read(paths: &[PathBuf]) -> Result<Vec<Document>, Usage> {
                         output::aside(&format!("warning: {}: skipped: {fault}", document.place))
                     }
                     Some(fault) => {
-                        return Err(Usage::new(output::plain(&format!(
-                            "{}: {fault}",
-                            document.place
-                        ))));
+                        return Err(Usage::new(output::plain(&format!("{}: {fault}", document.place))));
                     }
                 }
             }
@@ -48,22 +45,20 @@ fn documents_in(path: &Path) -> Result<Vec<Document>, Usage> {
     let is_stdin = path == Path::new("-");
     let name = if is_stdin { "standard input".into() } else { path.display().to_string() };
     let mut piped = Vec::new();
-    let bytes =
-        if is_stdin { io::stdin().read_to_end(&mut piped).map(|_| piped) } else { fs::read(path) };
+    let bytes = if is_stdin { io::stdin().read_to_end(&mut piped).map(|_| piped) } else { fs::read(path) };
     let text = bytes.map_err(|error| error.to_string()).and_then(|bytes| encoding::decode(&bytes));
     let text = text.map_err(|problem| Usage::new(format!("cannot read {name}: {problem}")))?;
     documents::parse(&name, &text).map_err(|problem| Usage::new(output::plain(&problem)))
 }
 
 fn files_in(folder: &Path, depth: usize) -> Result<Vec<PathBuf>, Usage> {
-    let unreadable = |problem: &dyn std::fmt::Display| {
-        Usage::new(format!("cannot read {}: {problem}", folder.display()))
-    };
+    let unreadable =
+        |problem: &dyn std::fmt::Display| Usage::new(format!("cannot read {}: {problem}", folder.display()));
     if depth > DEEPEST_FOLDER {
         return Err(unreadable(&"folders are nested too deeply"));
     }
-    let entries = fs::read_dir(folder)
-        .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>());
+    let entries =
+        fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>());
     let mut entries = entries.map_err(|error| unreadable(&error))?;
     entries.sort();
     let mut files = Vec::new();

@@ -61,10 +61,8 @@ pub fn run(args: &Args) -> anyhow::Result<bool> {
     if documents.is_empty() && (args.check || args.output == Format::Table) {
         return Err(Usage::new("the input has no objects").into());
     }
-    let mut manifests: Vec<Value> =
-        documents.iter().map(|document| document.object.clone()).collect();
-    let (mut previews, unowned) =
-        owners::label(args, &settings.owners, &documents, &mut manifests)?;
+    let mut manifests: Vec<Value> = documents.iter().map(|document| document.object.clone()).collect();
+    let (mut previews, unowned) = owners::label(args, &settings.owners, &documents, &mut manifests)?;
 
     let placed = place::in_namespaces(&manifests, &args.namespace);
     let mut for_nodes = placed.clone();
@@ -78,9 +76,7 @@ pub fn run(args: &Args) -> anyhow::Result<bool> {
 
     match args.output {
         Format::Table => print_table(&previews, manifests.len())?,
-        Format::Json => {
-            output::json(&json!({"apiVersion": "v1", "kind": "List", "items": manifests}))?
-        }
+        Format::Json => output::json(&json!({"apiVersion": "v1", "kind": "List", "items": manifests}))?,
         Format::Yaml => {
             let mut out = io::BufWriter::new(io::stdout().lock());
             for (document, manifest) in documents.iter().zip(&manifests) {

@@ -2,9 +2,7 @@
 
 use earmark_core::{
     Text,
-    owner::{
-        Asking, Manifests, Occasion, Record, Release, ReleaseId, Settings, Skip, Writes, known,
-    },
+    owner::{Asking, Manifests, Occasion, Record, Release, ReleaseId, Settings, Skip, Writes, known},
     patch::change_manifest,
     plan::Change,
     preview::Preview,
@@ -35,12 +33,11 @@ pub fn label(
         }
         // Manifests are all the facts that there are, so none is ever left to fetch.
         let Ok(decision) = settings.resolve(&world, record, Asking::default()) else { continue };
-        let occasion =
-            if record.uid.is_some() && manifest["metadata"]["resourceVersion"].is_string() {
-                Occasion::Reconcile
-            } else {
-                Occasion::Create
-            };
+        let occasion = if record.uid.is_some() && manifest["metadata"]["resourceVersion"].is_string() {
+            Occasion::Reconcile
+        } else {
+            Occasion::Create
+        };
         let writes = settings.plan(record, &decision, occasion);
         write(settings, record, &writes, manifest);
 
@@ -59,15 +56,10 @@ pub fn label(
             && !decision.standing.top.as_ref().is_some_and(|top| known::is_workload(&top.id.kind))
         {
             unowned.extend(match decision.standing.group(settings) {
-                None => Some(Unowned(format!(
-                    "{} has no owner: {}",
-                    record.id,
-                    settings.smallest_fix(record)
-                ))),
-                Some(group) if !settings.is_valid_group(group) => Some(Unowned(format!(
-                    "{}: the group {group:?} is not in owners.groups",
-                    record.id
-                ))),
+                None => Some(Unowned(format!("{} has no owner: {}", record.id, settings.smallest_fix(record)))),
+                Some(group) if !settings.is_valid_group(group) => {
+                    Some(Unowned(format!("{}: the group {group:?} is not in owners.groups", record.id)))
+                }
                 Some(_) => None,
             });
         }
@@ -82,20 +74,14 @@ fn gather(
     manifests: &[Value],
 ) -> Result<(Manifests, Vec<Record>), Usage> {
     let mut world = Manifests::default();
-    let release = args
-        .release
-        .as_ref()
-        .map(|name| ReleaseId { namespace: args.namespace.clone(), name: name.into() });
+    let release = args.release.as_ref().map(|name| ReleaseId { namespace: args.namespace.clone(), name: name.into() });
     let mut records = Vec::new();
-    for (document, mut manifest) in
-        documents.iter().zip(place::in_namespaces(manifests, &args.namespace))
-    {
+    for (document, mut manifest) in documents.iter().zip(place::in_namespaces(manifests, &args.namespace)) {
         if let Some(release) = &release {
             mark_as_helms(&mut manifest, release);
         }
         let namespace = manifest["metadata"]["namespace"].as_str().unwrap_or_default();
-        let record =
-            world.add(settings, &place::kind_of(&manifest), namespace, &manifest.to_string());
+        let record = world.add(settings, &place::kind_of(&manifest), namespace, &manifest.to_string());
         records.push(record.map_err(|error| {
             let message = error.to_string();
             Usage::new(format!(
@@ -106,10 +92,7 @@ fn gather(
         })?);
     }
     if let Some(release) = release.as_ref().filter(|_| !args.values.is_empty()) {
-        world.add_release(
-            release.clone(),
-            Release::from_values(settings, &input::read_values(&args.values)?),
-        );
+        world.add_release(release.clone(), Release::from_values(settings, &input::read_values(&args.values)?));
     }
     Ok((world, records))
 }
@@ -126,28 +109,20 @@ fn mark_as_helms(manifest: &mut Value, release: &ReleaseId) {
         source: Text::default(),
     };
     change_manifest(manifest, &["metadata", "labels"], &[set(known::MANAGED_BY, "Helm")]);
-    let annotations = [
-        set(known::RELEASE_NAME, &release.name),
-        set(known::RELEASE_NAMESPACE, &release.namespace),
-    ];
+    let annotations = [set(known::RELEASE_NAME, &release.name), set(known::RELEASE_NAMESPACE, &release.namespace)];
     change_manifest(manifest, &["metadata", "annotations"], &annotations);
 }
 
 /// The ledger stays out. Whoever applies the result declares the labels, which are then theirs.
 fn write(settings: &Settings, record: &Record, writes: &Writes, manifest: &mut Value) {
-    let has_labels =
-        manifest["metadata"]["labels"].as_object().is_some_and(|labels| !labels.is_empty());
+    let has_labels = manifest["metadata"]["labels"].as_object().is_some_and(|labels| !labels.is_empty());
     // The API server gives a Job without labels those of its template.
     if record.id.kind == known::JOB && !has_labels && !writes.labels.is_empty() {
         manifest["metadata"]["labels"] = manifest["spec"]["template"]["metadata"]["labels"].clone();
     }
     change_manifest(manifest, &["metadata", "labels"], &writes.labels);
-    let datasource: Vec<_> = writes
-        .annotations
-        .iter()
-        .filter(|change| change.key == settings.datasource)
-        .cloned()
-        .collect();
+    let datasource: Vec<_> =
+        writes.annotations.iter().filter(|change| change.key == settings.datasource).cloned().collect();
     change_manifest(manifest, &["metadata", "annotations"], &datasource);
     if let Some(path) = known::template_path(&record.id.kind) {
         change_manifest(manifest, &[path, &["metadata", "labels"]].concat(), &writes.template);

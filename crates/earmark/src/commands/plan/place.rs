@@ -38,10 +38,7 @@ const CLUSTER_SCOPED: [&str; 30] = [
 ];
 
 pub fn kind_of(manifest: &Value) -> Kind {
-    Kind::of(
-        manifest["apiVersion"].as_str().unwrap_or_default(),
-        manifest["kind"].as_str().unwrap_or_default(),
-    )
+    Kind::of(manifest["apiVersion"].as_str().unwrap_or_default(), manifest["kind"].as_str().unwrap_or_default())
 }
 
 /// Copies of the manifests in which `metadata.namespace` is as the API server would store it.
@@ -54,28 +51,18 @@ pub fn in_namespaces(manifests: &[Value], default: &str) -> Vec<Value> {
         .collect();
     let place = |manifest: &Value| {
         let kind = kind_of(manifest);
-        let stated =
-            manifest["metadata"]["namespace"].as_str().filter(|namespace| !namespace.is_empty());
-        let is_own = !kind.group.contains('.')
-            || kind.group.ends_with(".k8s.io")
-            || kind.group == "earmark.dev";
-        let is_cluster_scoped = match definitions
-            .iter()
-            .find(|spec| spec["group"] == *kind.group && spec["names"]["kind"] == *kind.name)
-        {
-            Some(spec) => spec["scope"] == "Cluster",
-            None if is_own => {
-                CLUSTER_SCOPED.contains(&&*kind.name) || kind.name.starts_with("Cluster")
-            }
-            None => stated.is_none() && kind.name.starts_with("Cluster") && kind.name != "Cluster",
-        };
+        let stated = manifest["metadata"]["namespace"].as_str().filter(|namespace| !namespace.is_empty());
+        let is_own = !kind.group.contains('.') || kind.group.ends_with(".k8s.io") || kind.group == "earmark.dev";
+        let is_cluster_scoped =
+            match definitions.iter().find(|spec| spec["group"] == *kind.group && spec["names"]["kind"] == *kind.name) {
+                Some(spec) => spec["scope"] == "Cluster",
+                None if is_own => CLUSTER_SCOPED.contains(&&*kind.name) || kind.name.starts_with("Cluster"),
+                None => stated.is_none() && kind.name.starts_with("Cluster") && kind.name != "Cluster",
+            };
         let mut placed = manifest.clone();
         if let Some(metadata) = placed["metadata"].as_object_mut() {
             metadata.remove("namespace");
-            metadata.extend(
-                (!is_cluster_scoped)
-                    .then(|| ("namespace".into(), stated.unwrap_or(default).into())),
-            );
+            metadata.extend((!is_cluster_scoped).then(|| ("namespace".into(), stated.unwrap_or(default).into())));
         }
         placed
     };

@@ -52,9 +52,8 @@ impl Census {
 
         let places = self.places.entry((cluster.clone(), Arc::clone(&top))).or_default();
         // Only an orphan itself knows that it is one. Its children have a source: their parent.
-        let is_alike = |family: &Family| {
-            family.group == group && (family.state == State::Pending) == (state == State::Pending)
-        };
+        let is_alike =
+            |family: &Family| family.group == group && (family.state == State::Pending) == (state == State::Pending);
         if let Some(&place) = places.iter().find(|place| is_alike(&self.families[**place])) {
             let family = &mut self.families[place];
             family.amounts += amounts;
@@ -84,10 +83,7 @@ impl Census {
         let mut families = self.families;
         families.sort_unstable_by(|a, b| {
             let larger = b.amounts.size(whole).cmp(&a.amounts.size(whole));
-            larger.then_with(|| {
-                (a.state, &a.cluster, &a.top, &a.group)
-                    .cmp(&(b.state, &b.cluster, &b.top, &b.group))
-            })
+            larger.then_with(|| (a.state, &a.cluster, &a.top, &a.group).cmp(&(b.state, &b.cluster, &b.top, &b.group)))
         });
         let is_unknown = |group: &&Text| !group.is_empty() && !settings.is_valid_group(group);
         let unknown_groups = self.groups.keys().filter(is_unknown).cloned().collect();
@@ -96,9 +92,7 @@ impl Census {
         let mut kinds = rows(self.kinds);
         groups.sort_by_key(|row| (row.name.is_empty(), Reverse(row.figures.totals().size(whole))));
         for rows in [&mut namespaces, &mut kinds] {
-            rows.sort_by_key(|Row { figures, .. }| {
-                Reverse((figures.totals().size(whole).0, figures.objects.unowned))
-            });
+            rows.sort_by_key(|Row { figures, .. }| Reverse((figures.totals().size(whole).0, figures.objects.unowned)));
         }
         Report {
             label: settings.group.clone(),

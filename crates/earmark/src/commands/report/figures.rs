@@ -38,8 +38,7 @@ pub struct Amounts {
 }
 
 impl Amounts {
-    pub const ONE_OBJECT: Self =
-        Self { objects: 1, cpu_millis: 0, memory_bytes: 0, storage_bytes: 0 };
+    pub const ONE_OBJECT: Self = Self { objects: 1, cpu_millis: 0, memory_bytes: 0, storage_bytes: 0 };
 
     /// For ranking. Cores and bytes have no common unit, so each counts as its share of the `whole`.
     pub fn size(self, whole: Self) -> (u128, u64) {

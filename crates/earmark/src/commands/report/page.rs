@@ -70,11 +70,7 @@ impl Measure {
     fn chart(&self, figures: &Figures, full: u64) -> Chart {
         let share = (self.of)(figures);
         let mut end = 0.0;
-        let parts = [
-            (State::Owned, share.owned),
-            (State::Pending, share.pending),
-            (State::Unowned, share.unowned),
-        ];
+        let parts = [(State::Owned, share.owned), (State::Pending, share.pending), (State::Unowned, share.unowned)];
         let parts = parts.map(|(state, amount)| {
             let (start, length) = (end, percent(amount, full));
             end += length;
@@ -102,9 +98,9 @@ impl Page<'_> {
     /// Each group with its bars, which are to the scale of the largest.
     fn groups(&self) -> impl Iterator<Item = (&str, [Chart; 4])> {
         let groups = &self.report.groups;
-        let scales = MEASURES.each_ref().map(|measure| {
-            groups.iter().map(|row| (measure.of)(&row.figures).total).max().unwrap_or_default()
-        });
+        let scales = MEASURES
+            .each_ref()
+            .map(|measure| groups.iter().map(|row| (measure.of)(&row.figures).total).max().unwrap_or_default());
         groups.iter().map(move |row| {
             let bars = std::array::from_fn(|n| MEASURES[n].chart(&row.figures, scales[n]));
             (row.name.as_str(), bars)

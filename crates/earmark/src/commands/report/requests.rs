@@ -136,11 +136,8 @@ mod tests {
 
     #[test]
     fn an_init_container_counts_with_only_the_sidecars_before_it() {
-        let with = |init: Value| {
-            pod(
-                &json!({"initContainers": init, "containers": [container("1"), container("1"), {}]}),
-            )
-        };
+        let with =
+            |init: Value| pod(&json!({"initContainers": init, "containers": [container("1"), container("1"), {}]}));
         assert_eq!(with(json!([])), (2000, 2048));
         assert_eq!(with(json!([container("3"), container("1")])), (3000, 2048));
         assert_eq!(with(json!([container("1"), sidecar("100m")])), (2100, 2048));

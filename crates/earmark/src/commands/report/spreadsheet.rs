@@ -24,10 +24,8 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     csv.write_record(HEADER).map_err(unwrapped)?;
     for Family { cluster, top, state, group, service, amounts } in &report.families {
         let kind = top.kind.to_string();
-        let names: [&str; 7] =
-            [cluster, &top.namespace, &kind, &top.name, state.name(), group, service];
-        let numbers =
-            [amounts.objects, amounts.cpu_millis, amounts.memory_bytes, amounts.storage_bytes];
+        let names: [&str; 7] = [cluster, &top.namespace, &kind, &top.name, state.name(), group, service];
+        let numbers = [amounts.objects, amounts.cpu_millis, amounts.memory_bytes, amounts.storage_bytes];
         let cells = names.map(inert).into_iter().chain(numbers.map(|number| number.to_string()));
         csv.write_record(cells).map_err(unwrapped)?;
     }

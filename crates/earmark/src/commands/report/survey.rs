@@ -30,8 +30,7 @@ pub async fn take(walk: &Walk, settings: &Settings, cluster: &Text, census: &mut
         });
         let sighting = sight(settings, &object.record, &decision.standing, amounts);
         if sighting.state == State::Unowned
-            && let Some(problem) =
-                decision.problems.iter().find(|problem| problem.reason == "UnreadableSource")
+            && let Some(problem) = decision.problems.iter().find(|problem| problem.reason == "UnreadableSource")
         {
             doubt("unowned objects that may be pending", &|| problem.message.clone());
         }

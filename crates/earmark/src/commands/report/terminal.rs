@@ -26,11 +26,7 @@ pub fn print(report: &Report) -> io::Result<()> {
         objects.pending,
         objects.unowned
     ))?;
-    let requested = [
-        ("CPU", figures.cpu_millis),
-        ("memory", figures.memory_bytes),
-        ("storage", figures.storage_bytes),
-    ];
+    let requested = [("CPU", figures.cpu_millis), ("memory", figures.memory_bytes), ("storage", figures.storage_bytes)];
     let requested: Vec<_> = (requested.into_iter().zip(units::requests(figures.totals())))
         .filter(|((_, share), _)| share.total > 0)
         .map(|((name, share), total)| format!("{total} {name} ({} owned)", units::coverage(share)))
@@ -56,9 +52,7 @@ fn breakdown(title: &str, rows: &[Row], nameless: &str) -> io::Result<()> {
     let cells = |Row { name, figures }: &Row| {
         let objects = figures.objects;
         let mut cells = vec![if name.is_empty() { nameless } else { name }.to_owned()];
-        cells.extend(
-            [objects.total, objects.owned, objects.pending, objects.unowned].map(|n| n.to_string()),
-        );
+        cells.extend([objects.total, objects.owned, objects.pending, objects.unowned].map(|n| n.to_string()));
         cells.push(units::coverage(objects));
         cells.extend(units::requests(figures.totals()));
         cells
@@ -93,21 +87,13 @@ fn largest(report: &Report, state: State) -> io::Result<()> {
         cells.extend([namespace, cluster, group].map(str::to_owned));
         cells.push(amounts.objects.to_string());
         cells.extend(units::requests(*amounts));
-        cells
-            .into_iter()
-            .zip(columns)
-            .filter_map(|(cell, (_, shown))| shown.then_some(cell))
-            .collect()
+        cells.into_iter().zip(columns).filter_map(|(cell, (_, shown))| shown.then_some(cell)).collect()
     };
-    let header: Vec<_> =
-        columns.iter().filter_map(|(name, shown)| shown.then_some(*name)).collect();
+    let header: Vec<_> = columns.iter().filter_map(|(name, shown)| shown.then_some(*name)).collect();
     output::line("")?;
     output::table(&header, families.take(MOST_SHOWN).map(cells))?;
     if count > MOST_SHOWN {
-        output::line(&format!(
-            "and {} more, which -o json, csv and html list",
-            count - MOST_SHOWN
-        ))?;
+        output::line(&format!("and {} more, which -o json, csv and html list", count - MOST_SHOWN))?;
     }
     Ok(())
 }

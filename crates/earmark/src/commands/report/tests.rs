@@ -36,22 +36,16 @@ fn report(sightings: impl IntoIterator<Item = Sighting>) -> Report {
 
 fn families(report: &Report) -> Vec<(&str, State, u64, u64)> {
     let families = report.families.iter();
-    families
-        .map(|of| (&*of.top.name, of.state, of.amounts.objects, of.amounts.cpu_millis))
-        .collect()
+    families.map(|of| (&*of.top.name, of.state, of.amounts.objects, of.amounts.cpu_millis)).collect()
 }
 
 #[test]
 fn an_orphan_has_its_pods_whichever_comes_first_and_pending_pods_stand_apart() {
-    let parts =
-        [(State::Owned, 100), (State::Orphaned, 0), (State::Owned, 100), (State::Pending, 50)];
+    let parts = [(State::Owned, 100), (State::Orphaned, 0), (State::Owned, 100), (State::Pending, 50)];
     for first in 0..parts.len() {
         let rotated = parts.iter().cycle().skip(first).take(parts.len());
         let report = report(rotated.map(|(state, cpu)| sighting("web", *state, *cpu)));
-        assert_eq!(
-            families(&report),
-            [("web", State::Orphaned, 3, 200), ("web", State::Pending, 1, 50)]
-        );
+        assert_eq!(families(&report), [("web", State::Orphaned, 3, 200), ("web", State::Pending, 1, 50)]);
         assert_eq!(report.figures.objects, Share { total: 4, owned: 3, pending: 1, unowned: 0 });
     }
 }
@@ -69,8 +63,7 @@ fn a_large_disk_ranks_above_a_small_pod() {
 
 #[test]
 fn absurd_requests_saturate_in_every_format() {
-    let report =
-        report([State::Owned, State::Owned, State::Unowned].map(|s| sighting("a", s, u64::MAX)));
+    let report = report([State::Owned, State::Owned, State::Unowned].map(|s| sighting("a", s, u64::MAX)));
     assert_eq!(serde_json::to_value(&report).unwrap()["cpuMillis"]["total"], u64::MAX);
     page::write(&report, &[], &mut Vec::new()).unwrap();
 }
@@ -88,9 +81,8 @@ fn a_hundred_thousand_objects_are_text_and_not_elements_in_the_page() {
 
 #[test]
 fn coverage_is_compared_unrounded_and_nothing_never_passes() {
-    let falls_short = |owned, total, least| {
-        shortfall(Share { total, owned, ..Share::default() }, percent(least).unwrap()).is_some()
-    };
+    let falls_short =
+        |owned, total, least| shortfall(Share { total, owned, ..Share::default() }, percent(least).unwrap()).is_some();
     assert!(!falls_short(29, 100, "29") && !falls_short(999, 1000, "99.9%"));
     assert!(falls_short(9_999_999, 10_000_000, "100") && falls_short(0, 0, "0"));
     assert!(["", "101", "-1", "NaN", "most"].iter().all(|text| percent(text).is_err()));

@@ -19,10 +19,9 @@ pub fn cores(millis: u64) -> String {
 
 pub fn bytes(bytes: u64) -> String {
     const UNITS: [&str; 7] = ["B", "Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
-    bytes.checked_ilog(1024).map_or_else(
-        || NONE.into(),
-        |power| tenths(bytes, 1024_u64.pow(power)) + UNITS[power as usize],
-    )
+    bytes
+        .checked_ilog(1024)
+        .map_or_else(|| NONE.into(), |power| tenths(bytes, 1024_u64.pow(power)) + UNITS[power as usize])
 }
 
 /// Rounded down, so that 100% means all.
@@ -65,9 +64,6 @@ mod tests {
     #[test]
     fn only_full_coverage_reads_as_a_hundred() {
         let of = |(owned, total)| coverage(Share { total, owned, ..Share::default() });
-        assert_eq!(
-            [(99_999, 100_000), (3, 3), (0, 3), (0, 0)].map(of),
-            ["99.9%", "100%", "0%", "-"]
-        );
+        assert_eq!([(99_999, 100_000), (3, 3), (0, 3), (0, 0)].map(of), ["99.9%", "100%", "0%", "-"]);
     }
 }

@@ -10,10 +10,7 @@ pub fn translate_file(document: &Tree, native: &mut Tree) -> Result<(), Usage> {
     native.set("cloud.takeOver", Tree::text(&document.origin, "true"));
     for (key, value) in known_entries(document, &KEYS)? {
         if key == "cloudProvider" {
-            native.set(
-                "cloud.provider",
-                Tree::text(&value.origin, &value.typed::<String>()?.to_lowercase()),
-            );
+            native.set("cloud.provider", Tree::text(&value.origin, &value.typed::<String>()?.to_lowercase()));
             continue;
         }
         // A watch and back-off have taken the place of the other two intervals.

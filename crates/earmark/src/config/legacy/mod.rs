@@ -43,8 +43,7 @@ impl Layers {
 
     /// Recognises a document by its top-level keys. One that is no replaced tool's is native.
     pub fn add_document(&mut self, document: Tree) -> Result<(), Usage> {
-        let has =
-            |keys: &[&str]| document.entries().iter().any(|(key, _)| keys.contains(&key.as_str()));
+        let has = |keys: &[&str]| document.entries().iter().any(|(key, _)| keys.contains(&key.as_str()));
         if has(&NATIVE_KEYS) {
             self.native.overlay(document);
         } else if has(&owner_injector::KEYS) {
@@ -72,21 +71,13 @@ impl Layers {
 /// The entries of a map whose keys must be among `known`, each with its key as `known` spells it.
 ///
 /// Go's decoders ignore the case of keys, so people's files vary in it.
-fn known_entries<'a>(
-    map: &'a Tree,
-    known: &[&'static str],
-) -> Result<Vec<(&'static str, &'a Tree)>, Usage> {
+fn known_entries<'a>(map: &'a Tree, known: &[&'static str]) -> Result<Vec<(&'static str, &'a Tree)>, Usage> {
     if matches!(map.value, Value::Text(_) | Value::List(_)) {
         return Err(map.origin.error(format!("expected the key `{}`", known.join("` or `"))));
     }
-    let entry = |(key, value): &'a (String, Tree)| match known
-        .iter()
-        .find(|known| known.eq_ignore_ascii_case(key))
-    {
+    let entry = |(key, value): &'a (String, Tree)| match known.iter().find(|known| known.eq_ignore_ascii_case(key)) {
         Some(known) => Ok((*known, value)),
-        None => Err(value
-            .origin
-            .error(format!("unknown key `{key}`, expected `{}`", known.join("` or `")))),
+        None => Err(value.origin.error(format!("unknown key `{key}`, expected `{}`", known.join("` or `")))),
     };
     map.entries().iter().map(entry).collect()
 }

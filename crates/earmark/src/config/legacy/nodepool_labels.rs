@@ -18,10 +18,7 @@ const SECTIONS: [(&str, &[&str]); 4] = [
 const UNUSED: [&str; 2] = ["environment", "debug"];
 
 pub fn recognises(document: &Tree) -> bool {
-    document
-        .entries()
-        .iter()
-        .any(|(key, _)| SECTIONS.iter().any(|(section, _)| section.eq_ignore_ascii_case(key)))
+    document.entries().iter().any(|(key, _)| SECTIONS.iter().any(|(section, _)| section.eq_ignore_ascii_case(key)))
 }
 
 pub fn translate_file(document: &Tree, layers: &mut Layers) -> Result<(), Usage> {
@@ -93,16 +90,11 @@ impl ServerDefaults {
             log_level: parsed(server, "level", |level| match level.to_lowercase().as_str() {
                 "panic" | "fatal" => Ok(Level::ERROR),
                 "warning" => Ok(Level::WARN),
-                other => other.parse().map_err(|_| {
-                    format!("expected error, warn, info, debug or trace, not {level:?}")
-                }),
+                other => {
+                    other.parse().map_err(|_| format!("expected error, warn, info, debug or trace, not {level:?}"))
+                }
             })?,
-            no_color: server
-                .get("noColor")
-                .map(Tree::typed::<Option<bool>>)
-                .transpose()?
-                .flatten()
-                .unwrap_or(false),
+            no_color: server.get("noColor").map(Tree::typed::<Option<bool>>).transpose()?.flatten().unwrap_or(false),
         })
     }
 
@@ -112,19 +104,13 @@ impl ServerDefaults {
             self.log_level.map(|level| format!("RUST_LOG={}", level.as_str().to_lowercase())),
             self.no_color.then(|| "NO_COLOR=1".to_owned()),
             (self.log_format == Some(Format::Json)).then(|| "--log-format=json".to_owned()),
-            self.probe_address
-                .as_ref()
-                .map(|address| format!("--health-probe-bind-address={address}")),
+            self.probe_address.as_ref().map(|address| format!("--health-probe-bind-address={address}")),
         ];
         words.into_iter().flatten().reduce(|all, word| format!("{all} {word}"))
     }
 }
 
-fn parsed<T>(
-    server: &Tree,
-    key: &str,
-    parse: impl Fn(&str) -> Result<T, String>,
-) -> Result<Option<T>, Usage> {
+fn parsed<T>(server: &Tree, key: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<Option<T>, Usage> {
     let Some(value) = server.get(key) else { return Ok(None) };
     let text: Option<String> = value.typed()?;
     text.map(|text| parse(&text).map_err(|problem| value.origin.error(problem))).transpose()

@@ -45,16 +45,9 @@ pub fn translate_environment(native: &mut Tree) -> Result<(), Usage> {
     let defaults = owner::Config::default().labels;
     set_key(native, "owners.labels.group", "SUPPORT_GROUP_SUFFIX", &defaults.group);
     set_key(native, "owners.labels.service", "SERVICE_SUFFIX", &defaults.service);
-    set_key(
-        native,
-        "owners.labels.datasource",
-        "DATA_SOURCE_ANNOTATION_SUFFIX",
-        &defaults.datasource,
-    );
+    set_key(native, "owners.labels.datasource", "DATA_SOURCE_ANNOTATION_SUFFIX", &defaults.datasource);
 
-    for document in
-        yaml::documents(&variable("STATIC_RULES").unwrap_or_default(), &|_| "STATIC_RULES".into())?
-    {
+    for document in yaml::documents(&variable("STATIC_RULES").unwrap_or_default(), &|_| "STATIC_RULES".into())? {
         // The old README promised a bare array, and the old code read an object.
         if matches!(document.value, Value::List(_)) {
             set_rules(document, native);
@@ -67,10 +60,7 @@ pub fn translate_environment(native: &mut Tree) -> Result<(), Usage> {
 
 /// `LABEL_PREFIX` and a suffix variable each replace their half of a key.
 fn set_key(native: &mut Tree, path: &str, suffix_variable: &str, default: &str) {
-    let given: Vec<_> = ["LABEL_PREFIX", suffix_variable]
-        .into_iter()
-        .filter(|name| variable(name).is_some())
-        .collect();
+    let given: Vec<_> = ["LABEL_PREFIX", suffix_variable].into_iter().filter(|name| variable(name).is_some()).collect();
     if given.is_empty() {
         return;
     }

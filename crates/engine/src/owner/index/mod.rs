@@ -71,22 +71,15 @@ pub(super) struct Index {
 impl Index {
     /// Makes the tables match `discovery`, and says whether any came or went.
     pub fn discovered(&mut self, discovery: &Discovery) -> bool {
-        let broken: HashMap<_, _> = discovery
-            .failures
-            .iter()
-            .map(|failure| (failure.group.clone(), failure.to_string().into()))
-            .collect();
+        let broken: HashMap<_, _> =
+            discovery.failures.iter().map(|failure| (failure.group.clone(), failure.to_string().into())).collect();
         let before = self.tables.len();
         self.tables.retain(|kind, table| {
-            discovery
-                .get(kind)
-                .map_or_else(|| broken.contains_key(&kind.group), |served| *served == table.served)
+            discovery.get(kind).map_or_else(|| broken.contains_key(&kind.group), |served| *served == table.served)
         });
         let kept = self.tables.len();
         for served in &discovery.served {
-            self.tables
-                .entry(served.resource.kind.clone())
-                .or_insert_with(|| Table::new(served.clone()));
+            self.tables.entry(served.resource.kind.clone()).or_insert_with(|| Table::new(served.clone()));
         }
         self.broken_groups = broken;
         kept != before || kept != self.tables.len()

@@ -86,10 +86,7 @@ impl Releases {
     }
 
     pub fn decoded(&self, secret: &Secret) -> Option<&Fact<Arc<Release>>> {
-        self.decoded
-            .get(&secret.release)
-            .filter(|(uid, _)| *uid == secret.uid)
-            .map(|(_, release)| release)
+        self.decoded.get(&secret.release).filter(|(uid, _)| *uid == secret.uid).map(|(_, release)| release)
     }
 
     /// `edits` is the count from before the Secret was fetched.
@@ -116,8 +113,8 @@ impl Releases {
         }
         // Helm rewrites a revision only to change its status, and its values stay.
         let is_broken = matches!(self.decoded(after), Some(Fact::Broken(_)));
-        let is_edited = before.resource_version != after.resource_version
-            && (before.status == after.status || is_broken);
+        let is_edited =
+            before.resource_version != after.resource_version && (before.status == after.status || is_broken);
         if is_edited {
             self.edits += 1;
             self.decoded.remove(&id);
@@ -142,13 +139,8 @@ impl Releases {
 
     /// Drops what the list did not have, and returns the releases concerned.
     pub fn end_list(&mut self) -> Vec<ReleaseId> {
-        let gone: Vec<_> = self
-            .revisions
-            .values()
-            .flatten()
-            .filter(|(_, listed)| !listed)
-            .map(|(secret, _)| secret.clone())
-            .collect();
+        let gone: Vec<_> =
+            self.revisions.values().flatten().filter(|(_, listed)| !listed).map(|(secret, _)| secret.clone()).collect();
         for secret in &gone {
             self.remove(secret);
         }
@@ -189,9 +181,6 @@ mod tests {
 
         assert!(releases.apply(secret("a.v1", "3", "deployed")));
         releases.remember(&first, Fact::Present(Arc::default()), 0);
-        assert!(
-            releases.decoded(&first).is_none(),
-            "a read that began before the edit is not kept"
-        );
+        assert!(releases.decoded(&first).is_none(), "a read that began before the edit is not kept");
     }
 }

@@ -95,17 +95,14 @@ impl Table {
         pools.share(&mut record);
         let Some(entry) = self.entries.get_mut(&record.id) else {
             let id = Arc::clone(&record.id);
-            let entry =
-                Entry { record, resource_version, generation, listed: true, note: Note::default() };
+            let entry = Entry { record, resource_version, generation, listed: true, note: Note::default() };
             self.entries.insert(Arc::clone(&id), Box::new(entry));
             return Some(id);
         };
         entry.listed = true;
         let is_same_version = entry.resource_version == resource_version;
-        let has_same_spec = is_same_version
-            || (generation != 0
-                && generation == entry.generation
-                && record.uid == entry.record.uid);
+        let has_same_spec =
+            is_same_version || (generation != 0 && generation == entry.generation && record.uid == entry.record.uid);
         // Detail that was fetched on demand holds while the spec does. A ConfigMap has no generation,
         // so any change of it may be one of its data.
         if record.detail.is_none() && has_same_spec {
@@ -113,8 +110,7 @@ impl Table {
         }
         record.id = Arc::clone(&entry.record.id);
         let changed = record != entry.record;
-        (entry.record, entry.resource_version, entry.generation) =
-            (record, resource_version, generation);
+        (entry.record, entry.resource_version, entry.generation) = (record, resource_version, generation);
         changed.then(|| Arc::clone(&entry.record.id))
     }
 
