@@ -25,6 +25,7 @@ mod resolve;
 mod rule;
 mod scope;
 mod settings;
+mod values;
 mod wire;
 mod writes;
 

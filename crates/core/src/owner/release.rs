@@ -14,13 +14,15 @@ use serde::{
     de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor},
 };
 
-use super::{Fact, ObjectId, Settings, wire::Str};
+use super::{
+    Fact, ObjectId, Settings,
+    values::{Pick, shorten},
+    wire::Str,
+};
 use crate::Text;
 
 const LARGEST_RELEASE: u64 = 64 << 20;
 const MOST_HOOKS: usize = 1024;
-/// Longer than any name or label value.
-const LONGEST_TEXT: usize = 256;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ReleaseId {
@@ -97,14 +99,14 @@ impl Release {
 
         let mut reader = serde_json::Deserializer::from_reader(BufReader::new(&mut limited));
         let release =
-            reader.deserialize_map(ReadRelease(paths(settings))).and_then(|release| reader.end().map(|()| release));
+            reader.deserialize_map(ReadRelease(Pick::new(settings))).and_then(|release| reader.end().map(|()| release));
         if limited.limit() == 0 { Err(Corrupt::TooLarge) } else { release.map_err(|_| Corrupt::Encoding) }
     }
 
     /// The release that these values files would make, of which a later one overrides an earlier.
     pub fn from_values(settings: &Settings, files: &[serde_json::Value]) -> Self {
         files.iter().fold(Self::default(), |earlier, values| {
-            let [group, service] = Pick(paths(settings)).deserialize(values).unwrap_or_default();
+            let [group, service] = Pick::new(settings).deserialize(values).unwrap_or_default().owner();
             Self { group: group.or(earlier.group), service: service.or(earlier.service), ..earlier }
         })
     }
@@ -126,15 +128,7 @@ impl From<Result<Release, Corrupt>> for Fact<Arc<Release>> {
     }
 }
 
-/// What is left of the paths of the group and of the service.
-type Paths<'a> = [Option<&'a str>; 2];
-
-fn paths(settings: &Settings) -> Paths<'_> {
-    let helm = &settings.config.helm;
-    [Some(&helm.group_value), helm.service_value.as_deref()]
-}
-
-struct ReadRelease<'a>(Paths<'a>);
+struct ReadRelease<'a>(Pick<'a>);
 
 impl<'de> Visitor<'de> for ReadRelease<'_> {
     type Value = Release;
@@ -148,7 +142,7 @@ impl<'de> Visitor<'de> for ReadRelease<'_> {
         while let Some(field) = fields.next_key::<Text>()? {
             match &*field {
                 "config" => {
-                    [release.group, release.service] = fields.next_value_seed(Pick(self.0))?;
+                    [release.group, release.service] = fields.next_value_seed(self.0)?.owner();
                 }
                 "hooks" => {
                     release.hooks = fields.next_value::<Option<Hooks>>()?.map(|hooks| hooks.0).unwrap_or_default();
@@ -157,73 +151,6 @@ impl<'de> Visitor<'de> for ReadRelease<'_> {
             }
         }
         Ok(release)
-    }
-}
-
-/// Walks a tree of values without building it, and picks the scalars at the ends of the paths.
-#[derive(Clone, Copy)]
-struct Pick<'a>(Paths<'a>);
-
-type Picked = [Option<Text>; 2];
-
-impl Pick<'_> {
-    fn scalar(self, value: &str) -> Picked {
-        self.0.map(|path| (path == Some("")).then(|| shorten(value)))
-    }
-}
-
-impl<'de> DeserializeSeed<'de> for Pick<'_> {
-    type Value = Picked;
-
-    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<Picked, D::Error> {
-        if self.0 == [None, None] {
-            return IgnoredAny::deserialize(deserializer).map(|_| Picked::default());
-        }
-        deserializer.deserialize_any(self)
-    }
-}
-
-macro_rules! visit_scalars {
-    ($($visit:ident: $type:ty),*) => {$(
-        fn $visit<E>(self, value: $type) -> Result<Picked, E> {
-            Ok(self.scalar(&value.to_string()))
-        }
-    )*};
-}
-
-impl<'de> Visitor<'de> for Pick<'_> {
-    type Value = Picked;
-
-    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("values")
-    }
-
-    // `--set team=1234` gives a number.
-    visit_scalars!(visit_bool: bool, visit_i64: i64, visit_u64: u64, visit_f64: f64);
-
-    fn visit_str<E>(self, value: &str) -> Result<Picked, E> {
-        Ok(self.scalar(value))
-    }
-
-    fn visit_unit<E>(self) -> Result<Picked, E> {
-        Ok(Picked::default())
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Picked, A::Error> {
-        IgnoredAny.visit_seq(list).map(|_| self.scalar("[…]"))
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Picked, A::Error> {
-        let [mut group, mut service] = self.scalar("{…}");
-        while let Some(key) = map.next_key::<Text>()? {
-            let below = self.0.map(|path| {
-                let rest = path.filter(|path| !path.is_empty())?.strip_prefix(&*key)?;
-                if rest.is_empty() { Some(rest) } else { rest.strip_prefix('.') }
-            });
-            let [group_below, service_below] = map.next_value_seed(Pick(below))?;
-            (group, service) = (group.or(group_below), service.or(service_below));
-        }
-        Ok([group, service])
     }
 }
 
@@ -269,8 +196,4 @@ impl<'de> Visitor<'de> for Hooks {
         }
         IgnoredAny.visit_seq(list).map(|_| self)
     }
-}
-
-fn shorten(text: &str) -> Text {
-    text[..text.floor_char_boundary(LONGEST_TEXT)].into()
 }

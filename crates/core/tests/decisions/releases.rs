@@ -94,3 +94,13 @@ fn a_hook_is_found_by_kind_name_and_namespace() {
         assert_eq!(release.has_hook("shop", &id), expected, "{id}");
     }
 }
+
+#[test]
+fn a_path_may_start_where_helm_stores_the_values() {
+    let found = |values: Value| {
+        let release = secret(1, json!({"config": values}).to_string().as_bytes());
+        let world = World::new(json!({"helm": {"groupValue": "config.team"}}), &[&release]);
+        group(&world.created(&installed(object("Service", "a")))).to_owned()
+    };
+    assert_eq!([found(json!({"team": "a"})), found(json!({"team": "a", "config": {"team": "b"}}))], ["a", "b"]);
+}
