@@ -12,6 +12,11 @@ metadata:
   {{- include "earmark.metadata" (list .) | nindent 2 }}
 spec:
   replicas: {{ .Values.replicas }}
+  {{- if .Values.hostNetwork }}
+  # A new Pod needs the ports that an old one holds.
+  strategy:
+    rollingUpdate: {maxSurge: 0, maxUnavailable: 1}
+  {{- end }}
   selector:
     matchLabels:
       {{- include "earmark.selector" . | nindent 6 }}

@@ -4,6 +4,9 @@
 {{- if and .Values.dryRun (eq .Values.enforce "deny") }}
 {{- fail "enforce=deny would refuse every workload that dryRun=true leaves unlabelled: use enforce=warn for a dry run" }}
 {{- end }}
+{{- if and (not $on.owners) (eq .Values.enforce "deny") }}
+{{- fail "enforce=deny would refuse every workload that config.owners.enabled=false leaves unlabelled" }}
+{{- end }}
 {{- $workloads := dict
   "" (list "Pod" "ReplicationController")
   "apps" (list "DaemonSet" "Deployment" "ReplicaSet" "StatefulSet")

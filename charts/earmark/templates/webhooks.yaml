@@ -42,6 +42,10 @@ webhooks:
           !(request.resource.group in ['authentication.k8s.io', 'authorization.k8s.io',
           'coordination.k8s.io', 'discovery.k8s.io', 'events.k8s.io']) &&
           !(request.resource.group == '' && request.resource.resource in ['bindings', 'endpoints', 'events', 'nodes'])
+      {{- if has "Secret" $on.excludeKinds }}
+      - name: not-a-secret
+        expression: "!(request.resource.group == '' && request.resource.resource == 'secrets')"
+      {{- end }}
   {{- end }}
   {{- if $on.nodes }}
   - name: nodes.earmark.dev

@@ -41,23 +41,37 @@ pub enum Event<'a> {
     Resumed,
 }
 
+/// How the last call ended.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Last {
+    Fine,
+    Failed,
+    /// A sink may drop what it is not allowed to follow, so once it is allowed again it needs a new list.
+    Refused,
+}
+
 /// Tells `sink` of every object that `query` finds, and of every change from then on.
 pub async fn watch(api: &Api, query: &Query, mut sink: impl FnMut(Event<'_>)) -> Infallible {
     let mut delays = BACKOFF.build();
     let mut position: Option<String> = None;
-    let mut failed = false;
+    let mut last = Last::Fine;
     loop {
         let started = tokio::time::Instant::now();
         let outcome = match &mut position {
-            Some(position) => follow(api, query, position, failed, &mut sink).await,
+            Some(position) => follow(api, query, position, last, &mut sink).await,
             None => list(api, query, &mut sink).await.map(|listed| position = Some(listed)),
         };
         if started.elapsed() > Duration::from_secs(30) {
             delays = BACKOFF.build();
         }
-        failed = outcome.as_ref().is_err_and(|error| error.code() != Some(410));
+        last = match outcome.as_ref().map_err(Error::code) {
+            Ok(()) | Err(Some(410)) => Last::Fine,
+            Err(Some(403 | 405)) => Last::Refused,
+            Err(_) if last == Last::Refused => Last::Refused,
+            Err(_) => Last::Failed,
+        };
         let Err(error) = outcome else { continue };
-        if failed {
+        if last != Last::Fine {
             sink(Event::Failed(&error));
         }
         // A 504 also answers a version that is too new, as after a restore of etcd.
@@ -98,7 +112,7 @@ async fn follow(
     api: &Api,
     query: &Query,
     position: &mut String,
-    resuming: bool,
+    last: Last,
     sink: &mut impl FnMut(Event<'_>),
 ) -> Result<(), Error> {
     let seconds = fastrand::u64(180..300);
@@ -110,8 +124,10 @@ async fn follow(
     ]);
     let stream = async {
         let mut body = api.open(Request::get(url).header(header::ACCEPT, query.form.accept(false)), Vec::new()).await?;
-        if resuming {
-            sink(Event::Resumed);
+        match last {
+            Last::Fine => {}
+            Last::Failed => sink(Event::Resumed),
+            Last::Refused => return Err(Error::from_status(410, b"", None)),
         }
         let mut partial = Vec::new();
         while let Some(frame) = body.frame().await {

@@ -31,15 +31,6 @@ fn run(cli: Cli) -> anyhow::Result<ExitCode> {
 }
 
 fn fail(error: &anyhow::Error) -> ExitCode {
-    if error.chain().any(is_closed_pipe) {
-        // The reader, such as `head`, has all that it wants.
-        return ExitCode::SUCCESS;
-    }
     _ = writeln!(io::stderr(), "error: {error:#}");
     ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
-}
-
-fn is_closed_pipe(error: &(dyn std::error::Error + 'static)) -> bool {
-    let direct = error.downcast_ref::<io::Error>().map(io::Error::kind);
-    direct.or_else(|| error.downcast_ref::<serde_json::Error>()?.io_error_kind()) == Some(io::ErrorKind::BrokenPipe)
 }

@@ -4,7 +4,7 @@ mod go_flags;
 pub mod log;
 mod program;
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::{env, fmt};
@@ -69,7 +69,7 @@ impl Cli {
                 // The generator panics when its writer fails.
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "earmark", &mut script);
-                io::stdout().write_all(&script)?;
+                crate::output::Stdout.write_all(&script)?;
             }
         }
         Ok(ExitCode::SUCCESS)

@@ -7,11 +7,7 @@ mod plan;
 mod remove;
 mod report;
 
-use std::{
-    io::{self, Write},
-    process::ExitCode,
-    sync::Arc,
-};
+use std::{io::Write, process::ExitCode, sync::Arc};
 
 use earmark_cluster::{Api, crd};
 use earmark_engine::Context;
@@ -42,7 +38,7 @@ impl Command {
             Self::Report(args) => report::run(&args).await?,
             Self::Crds => {
                 for definition in crd::definitions() {
-                    write!(io::stdout(), "---\n{}", serde_saphyr::to_string(&definition)?)?;
+                    write!(crate::output::Stdout, "---\n{}", serde_saphyr::to_string(&definition)?)?;
                 }
                 true
             }

@@ -1,6 +1,6 @@
 //! `earmark config`.
 
-use std::io::{self, Write};
+use std::io::Write;
 
 use schemars::generate::SchemaSettings;
 
@@ -49,6 +49,6 @@ impl Command {
                 &SchemaSettings::draft07().into_generator().into_root_schema_for::<Config>(),
             )?,
         };
-        Ok(writeln!(io::stdout(), "{}", text.trim_end())?)
+        Ok(writeln!(output::Stdout, "{}", text.trim_end())?)
     }
 }

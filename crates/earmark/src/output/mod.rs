@@ -23,6 +23,24 @@ pub enum Format {
     Json,
 }
 
+/// Standard output. When its reader has gone, as `head` does, the rest is dropped, and the command
+/// still ends with its own verdict.
+pub struct Stdout;
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        unless_closed(io::stdout().write(bytes), bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        unless_closed(io::stdout().flush(), ())
+    }
+}
+
+fn unless_closed<T>(result: io::Result<T>, done: T) -> io::Result<T> {
+    result.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(done) } else { Err(error) })
+}
+
 /// Escapes what a terminal would act on: control characters, and those that reorder text.
 pub fn plain(text: &str) -> Cow<'_, str> {
     let is_active = |c: char| {
@@ -35,7 +53,7 @@ pub fn plain(text: &str) -> Cow<'_, str> {
 }
 
 pub fn line(text: &str) -> io::Result<()> {
-    writeln!(io::stdout(), "{}", plain(text))
+    writeln!(Stdout, "{}", plain(text))
 }
 
 /// A remark beside the result. One that cannot be written is no reason to fail.
@@ -44,7 +62,7 @@ pub fn aside(text: &str) {
 }
 
 pub fn json(value: &impl Serialize) -> anyhow::Result<()> {
-    let mut out = io::BufWriter::new(io::stdout().lock());
+    let mut out = io::BufWriter::new(Stdout);
     serde_json::to_writer_pretty(&mut out, value)?;
     writeln!(out)?;
     Ok(out.flush()?)
@@ -60,7 +78,7 @@ pub fn table(header: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> io
     for column in table.column_iter_mut() {
         column.set_padding((0, 3));
     }
-    writeln!(io::stdout(), "{}", table.trim_fmt())
+    writeln!(Stdout, "{}", table.trim_fmt())
 }
 
 /// One row for each write, and below them the notes and errors.

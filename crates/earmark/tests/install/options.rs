@@ -161,6 +161,7 @@ fn a_mistake_in_the_values_is_named_before_anything_is_installed() {
         ("config: {cloud: {provider: amazon}}", "provider"),
         ("config: {owners: {rules: [{service: web}]}}", "supportGroup"),
         ("{enforce: deny, dryRun: true}", "use enforce=warn"),
+        ("{enforce: deny, config: {owners: {enabled: false}}}", "leaves unlabelled"),
         ("{enforce: warn, apiGroups: [networking.k8s.io]}", "nothing to check"),
         ("{config: {cloud: {provider: gcp}}, gcp: {configConnector: {enabled: true}}}", "gcp.projectId"),
     ] {

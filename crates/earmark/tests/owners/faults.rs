@@ -132,3 +132,17 @@ fn a_backfill_that_is_killed_half_way_is_finished_by_the_next() {
         .filter(|call| call.resource == "secrets" && call.uri.contains("continue="));
     assert_ne!(pages.count(), 0);
 }
+
+#[test]
+fn a_kind_is_listed_again_when_the_right_to_watch_it_comes_back() {
+    let scene = Scene::without_server("unwatched", "");
+    scene.own_app("a");
+    scene.create(&scene.of_app("Service", "old"));
+    let user = user_with(&scene.lab, "no-watch", &[("get list", "*"), ("watch", "namespaces configmaps secrets")]);
+    scene.serve(|server| server.user(&user));
+    scene.wait_log("services may not be watched");
+
+    bind(&scene.lab, "no-watch", "cluster-admin");
+    scene.set_owner("app", "b");
+    scene.wait_owner("Service", "old", "b/app");
+}

@@ -105,3 +105,15 @@ fn a_hostile_name_stays_text() {
     let printed = plan("-f - examples/manifests/search.yaml").stdin(pod.to_string()).run();
     assert!(printed.contains(r"a\u{1b}[2J\nb") && !printed.contains('\u{1b}'), "{printed}");
 }
+
+#[test]
+fn a_closed_pipe_is_no_error_and_hides_no_failed_check() {
+    let status = |args: &[&str]| {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let manifests = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/manifests");
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_earmark"));
+        command.env_clear().args(["plan", "-f", manifests]).args(args).stdout(writer).output().unwrap().status.code()
+    };
+    assert_eq!([status(&["-o", "yaml"]), status(&["--check"])], [Some(0), Some(1)]);
+}

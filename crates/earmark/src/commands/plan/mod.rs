@@ -78,7 +78,7 @@ pub fn run(args: &Args) -> anyhow::Result<bool> {
         Format::Table => print_table(&previews, manifests.len())?,
         Format::Json => output::json(&json!({"apiVersion": "v1", "kind": "List", "items": manifests}))?,
         Format::Yaml => {
-            let mut out = io::BufWriter::new(io::stdout().lock());
+            let mut out = io::BufWriter::new(output::Stdout);
             for (document, manifest) in documents.iter().zip(&manifests) {
                 write!(out, "---\n{}", Document::with(document, manifest)?)?;
             }

@@ -122,7 +122,7 @@ impl Args {
 }
 
 fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
-    let mut out = BufWriter::new(io::stdout().lock());
+    let mut out = BufWriter::new(output::Stdout);
     write(&mut out)?;
     Ok(out.flush()?)
 }
