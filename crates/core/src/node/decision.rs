@@ -41,7 +41,8 @@ impl Decision {
 
     /// Nothing can be written, and every rule that applies is told.
     pub(super) fn blocked(situation: &Situation, why: &str) -> Self {
-        let mut decision = Self::resolved(situation);
+        // Nothing was planned, so nothing vouches for the node's records.
+        let mut decision = Self { keeps_recorded: true, ..Self::resolved(situation) };
         let finding = Finding { fault: Fault::Refused, message: why.to_owned() };
         decision.findings.extend(decision.matched.iter().map(|id| (id.clone(), finding.clone())));
         decision

@@ -89,6 +89,9 @@ impl<'a> Situation<'a> {
         if let Some(rule) = self.resolution.suspects.iter().find(may_want) {
             return Some(format!("{} is invalid", rule.id));
         }
+        if let Some(id) = source.as_ref().filter(|id| rules.settings.ignores(id, &rules.own_namespace).is_some()) {
+            return Some(format!("{id} is outside nodes.namespaces"));
+        }
         match entry {
             Some(entry) => id::is_orphaned(&entry.source).then(|| "its rule went with its CRD".into()),
             // As after the old chart was uninstalled, and before its objects are restored.

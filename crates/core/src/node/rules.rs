@@ -3,6 +3,7 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use super::{Rule, RuleId, RuleKind, Settings};
+use crate::Text;
 
 /// How well the rules of one kind are known.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,6 +19,8 @@ pub enum Listing {
 #[derive(Clone, Debug)]
 pub struct Rules {
     pub(super) settings: Arc<Settings>,
+    /// Where Earmark runs, which `nodes.namespaces` includes by default.
+    pub(super) own_namespace: Text,
     /// Those that set keys, the one that wins a conflict first.
     pub(super) setting: Vec<Arc<Rule>>,
     pub(super) owning: Vec<Arc<Rule>>,
@@ -29,6 +32,7 @@ pub struct Rules {
 impl Rules {
     pub fn new(
         settings: Arc<Settings>,
+        own_namespace: &str,
         rules: impl IntoIterator<Item = Arc<Rule>>,
         listing: impl Fn(RuleKind) -> Listing,
         orphaned: BTreeSet<RuleId>,
@@ -36,7 +40,20 @@ impl Rules {
         let mut rules: Vec<_> = rules.into_iter().collect();
         rules.sort_by(|a, b| a.rank().cmp(&b.rank()));
         let (owning, setting) = rules.into_iter().partition(|rule| rule.id.kind == RuleKind::OwnedLabels);
-        Self { settings, setting, owning, listings: RuleKind::ALL.map(listing), orphaned }
+        Self {
+            settings,
+            own_namespace: own_namespace.into(),
+            setting,
+            owning,
+            listings: RuleKind::ALL.map(listing),
+            orphaned,
+        }
+    }
+
+    /// The same settings with no rule, under which nothing is added and no label or taint is removed.
+    #[must_use]
+    pub fn emptied(&self) -> Self {
+        Self::new(self.settings.clone(), &self.own_namespace, [], |_| Listing::Unfinished, BTreeSet::new())
     }
 
     pub fn is_empty(&self) -> bool {

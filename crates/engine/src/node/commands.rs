@@ -148,7 +148,7 @@ fn compile(
         rules.push(Arc::new(rule));
     }
     let listing = |kind| listings[kind as usize];
-    (Rules::new(Arc::new(settings.clone()), rules, listing, BTreeSet::new()), faults)
+    (Rules::new(Arc::new(settings.clone()), own_namespace, rules, listing, BTreeSet::new()), faults)
 }
 
 async fn list<T: DeserializeOwned>(api: &Api, query: &Query) -> Result<Vec<T>, Error> {

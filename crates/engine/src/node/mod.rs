@@ -71,13 +71,16 @@ impl Nodes {
             && request.kind.group.is_empty()
             && request.kind.kind == "Node"
             && request.sub_resource.is_empty();
-        let object = request.object.filter(|object| is_new_node && object.get().len() <= LARGEST_NODE)?;
+        let object = request.object.filter(|_| is_new_node)?;
         let node: Node = serde_json::from_str(object.get()).ok()?;
         // A name that is yet to be generated cannot be matched. The reconciler will see it.
         if node.name.is_empty() {
             return None;
         }
-        admit(&self.catalog.rules(), &node, request.user_in_group("system:nodes"))
+        // A Node that may have no room for more must still lose the records that its kubelet brings.
+        let rules = self.catalog.rules();
+        let rules = if object.get().len() <= LARGEST_NODE { rules } else { Arc::new(rules.emptied()) };
+        admit(&rules, &node, request.user_in_group("system:nodes"))
     }
 }
 

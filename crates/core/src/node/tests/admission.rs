@@ -65,6 +65,11 @@ fn the_records_that_a_kubelet_brings_are_discarded() {
         let honest = node.clone();
         node["metadata"]["annotations"][key] = forged.into();
         assert_eq!(admitted(&rules(&[]), &node, true), honest);
+
+        let labelling = rules(&[native("other", json!({"labels": {"b": "1", "c": "1", "d": "1"}}))]);
+        assert_eq!(admitted(&labelling.emptied(), &node, true), honest);
+        node["metadata"]["annotations"]["padding"] = "x".repeat(255 << 10).into();
+        assert_eq!(admitted(&labelling, &node, true)["metadata"]["annotations"].get(key), None, "{key}");
     }
 }
 

@@ -42,7 +42,7 @@ fn rules(objects: &[Object]) -> Rules {
 fn rules_with(objects: &[Object], config: &Config, listing: impl Fn(RuleKind) -> Listing) -> Rules {
     let settings = Arc::new(config.compile().unwrap());
     let read = |(id, spec): &Object| Arc::new(Rule::read(id.clone(), spec, &settings));
-    Rules::new(settings.clone(), objects.iter().map(read), listing, BTreeSet::new())
+    Rules::new(settings.clone(), "earmark", objects.iter().map(read), listing, BTreeSet::new())
 }
 
 fn problems((id, spec): Object) -> Vec<String> {

@@ -159,3 +159,14 @@ fn annotations_without_room_hold_back_no_label() {
         assert!(told(&decision)[0].contains("256 KiB"));
     }
 }
+
+#[test]
+fn a_slip_in_the_list_of_namespaces_strips_nothing() {
+    let mut node = node("n", json!({"agent": "p"}));
+    settle(&rules(&[pool_set("p", json!({"team": "a"}))]), &mut node);
+    let misspelt: Config = serde_json::from_value(json!({"namespaces": ["defualt"]})).unwrap();
+    settle(&rules_with(&[], &misspelt, |_| Listing::Complete), &mut node);
+    assert_eq!(*labels(&node), json!({"agent": "p", "team": "a"}));
+    settle(&rules(&[]), &mut node);
+    assert_eq!(*labels(&node), json!({"agent": "p"}));
+}
