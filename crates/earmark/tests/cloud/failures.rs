@@ -127,3 +127,15 @@ fn no_token_or_key_reaches_the_log_even_at_the_trace_level() {
         assert_eq!(logs.lines().find(secret), None, "{identity:?}");
     }
 }
+
+#[test]
+fn each_missing_permission_is_named_in_its_turn() {
+    let scene = Scene::on("aws");
+    scene.cloud.allow("DescribeVolumes", false);
+    scene.cloud.allow("CreateTags", false);
+    scene.disk("data", "vol-01", &json!({}), &json!({"app": "db"}));
+    let _earmark = scene.serve();
+    scene.wait_event("data", "ec2:DescribeVolumes is missing");
+    scene.cloud.allow("DescribeVolumes", true);
+    scene.wait_event("data", "ec2:CreateTags is missing");
+}

@@ -160,7 +160,15 @@ fn the_file_of_k8s_cloud_tagger_adopts_the_tags_that_it_wrote() {
 fn the_mock_takes_any_volume_and_emits_the_event() {
     let scene = Scene::on("mock");
     bind(&scene.lab, "data", &json!({"hostPath": {"path": "/data"}}), &json!({"app": "db"}));
+    bind(&scene.lab, "real", &json!({"hostPath": {"path": "/real"}}), &json!({"app": "db"}));
+    let ledger =
+        json!({"v": 1, "wrote": {"resource": "vol-01", "tags": {"app": {"source": "label app", "value": "db"}}}});
+    let annotations = json!({"earmark.dev/applied-tags": ledger.to_string()});
+    let real = scene.lab.patch("/api/v1/persistentvolumes/real", &json!({"metadata": {"annotations": annotations}}));
     let earmark = scene.serve();
     assert_eq!(scene.wait_event("data", "Tagged"), "Normal Tagged: Tagged mock resource volume/data: app=db");
+    scene.wait_event("real", "Tagged");
+    let kept = scene.lab.get("/api/v1/persistentvolumes/real");
+    assert_eq!(kept["metadata"]["annotations"], real["metadata"]["annotations"], "a real disk's ledger stays");
     assert_eq!(earmark.metrics().count("earmark_cloud_calls_total", &[]), 0);
 }

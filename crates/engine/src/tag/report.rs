@@ -100,8 +100,11 @@ impl<'a> Reporter<'a> {
             Problem::Ledger(error) => ("ledger", error.is_forbidden()),
             Problem::TooNew(_) => ("version", true),
         };
-        if is_news(&mut memory.problem, &kind) {
-            self.warn(involved, "TagFailed", &format!("{resource}: {problem}")).await;
+        // Once one permission is granted, the next that is missing is news. A message starts with it.
+        let message = problem.to_string();
+        let step = message.split(": ").next().filter(|_| lasting);
+        if is_news(&mut memory.problem, &(kind, step)) {
+            self.warn(involved, "TagFailed", &format!("{resource}: {message}")).await;
         } else {
             self.context.metrics.error(Component::Cloud, "TagFailed");
         }

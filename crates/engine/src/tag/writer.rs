@@ -5,7 +5,7 @@ use earmark_cluster::Form;
 use earmark_core::ledger::{self, Ledger, TooNew};
 use earmark_core::patch::guarded_merge;
 use earmark_core::plan::Change;
-use earmark_core::tag::{Holder, Resource, Settings, Step, Wanted};
+use earmark_core::tag::{Holder, Kind, Resource, Settings, Step, Wanted};
 
 use super::subject::Subject;
 use crate::{Component, Context};
@@ -68,14 +68,18 @@ impl Writer<'_> {
     }
 
     async fn attempt(&self, job: &mut Job, outcome: &mut Outcome) -> Result<(), Problem> {
-        let ledger = job.resource.own(Ledger::parse(job.holder.ledger.as_deref())?);
+        let stored = Ledger::parse(job.holder.ledger.as_deref())?;
+        // Trying the mock must not cost a real disk its ledger.
+        let is_trial = job.resource.kind() == Kind::Mock
+            && stored.wrote.resource.as_deref().is_some_and(|id| id != job.resource.id());
+        let ledger = job.resource.own(stored);
         let mut real = self.cloud.read(&job.resource).await?;
         let mut step = Step::new(&job.wanted, &real.tags, ledger, self.settings);
         if !job.expects_stragglers {
             step.abandon_pending();
         }
         outcome.notes = Some(std::mem::take(&mut step.notes));
-        if self.context.dry_run {
+        if self.context.dry_run || is_trial {
             outcome.changes = step.changes;
             return Ok(());
         }
