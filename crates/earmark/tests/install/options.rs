@@ -190,3 +190,9 @@ fn owner_info_publishes_the_owner_twice_and_needs_a_group_that_can_be_a_label() 
         assert!(template(values).fails().contains("support-group"));
     }
 }
+
+#[test]
+fn excluded_secrets_are_not_sent_to_the_webhook() {
+    let spares_secrets = |values| json!(render(values)).to_string().contains("request.resource.resource == 'secrets'");
+    assert_eq!([spares_secrets("{}"), spares_secrets("config: {owners: {excludeKinds: [Secret]}}")], [false, true]);
+}
