@@ -5,6 +5,7 @@ use std::io::Write;
 use schemars::generate::SchemaSettings;
 
 use super::{Config, ConfigArgs};
+use crate::output;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
