@@ -30,6 +30,9 @@ pub struct Request<'a, Object> {
     user_info: User<'a>,
     #[serde(borrow, default)]
     options: Option<&'a RawValue>,
+    /// The length of the whole review, in bytes.
+    #[serde(skip)]
+    pub size: usize,
 }
 
 /// The type of the object under review. The core group is empty.
@@ -63,7 +66,7 @@ struct User<'a> {
 
 impl<'a, Object> Request<'a, Object> {
     pub(crate) fn without_objects<Other>(self) -> Request<'a, Other> {
-        let Self { uid, kind, sub_resource, namespace, name, operation, user_info, options, .. } = self;
+        let Self { uid, kind, sub_resource, namespace, name, operation, user_info, options, size, .. } = self;
         Request {
             uid,
             kind,
@@ -75,6 +78,7 @@ impl<'a, Object> Request<'a, Object> {
             old_object: None,
             user_info,
             options,
+            size,
         }
     }
 

@@ -39,7 +39,9 @@ fn parse<'a, Object: Deserialize<'a>>(text: &'a str) -> Result<Request<'a, Objec
     if review.api_version != "admission.k8s.io/v1" || review.kind != "AdmissionReview" {
         return Err("it has another apiVersion or kind".into());
     }
-    Ok(review.request)
+    let mut request = review.request;
+    request.size = text.len();
+    Ok(request)
 }
 
 fn nests_too_deeply(json: &[u8]) -> bool {

@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 
 use super::{cluster, median, real, row};
 
-const ROUNDS: usize = 5;
-const SECONDS: u32 = 3;
+/// Many short turns, so that both sides meet the same noise.
+const ROUNDS: usize = 9;
+const SECONDS: u32 = 2;
 
 pub fn run(binary: &Path) -> anyhow::Result<()> {
     let (wrk, nginx) = (program("wrk")?, program("nginx")?);
@@ -30,33 +31,33 @@ pub fn run(binary: &Path) -> anyhow::Result<()> {
         .spawn();
     nginx.wait_until("nginx listens", || TcpStream::connect(port.address()).is_ok());
 
-    let script =
-        format!("wrk.method = 'POST'\nwrk.headers['Content-Type'] = 'application/json'\nwrk.body = [==[{review}]==]\n");
-    let script = files.write("post.lua", script);
-    let micros_per_request = |server: &Process, address: std::net::SocketAddr| {
+    let micros_per_request = |server: &Process, address: std::net::SocketAddr, script: &Path| {
         let before = cpu_seconds(server)?;
-        let load = Run::new(&wrk).args(&format!("-t1 -c16 -d{SECONDS}s -s")).arg(&script);
+        let load = Run::new(&wrk).args(&format!("-t1 -c16 -d{SECONDS}s -s")).arg(script);
         let printed = load.arg(format!("https://{address}/mutate-generic")).run();
         ensure!(!printed.contains("Non-2xx") && !printed.contains("Socket errors"), "requests failed: {printed}");
         let requests = printed.lines().find_map(|line| line.trim().split_once(" requests in")?.0.parse::<u64>().ok());
         Ok((cpu_seconds(server)? - before) * 1e6 / real(requests.context("wrk printed no count")?))
     };
 
-    let (mut ours, mut theirs, mut audit) = (Vec::new(), Vec::new(), None);
-    for _ in 0..ROUNDS {
-        theirs.push(micros_per_request(&nginx, port.address())?);
-        audit.get_or_insert_with(|| lab.audit());
-        ours.push(micros_per_request(&earmark.process(), earmark.webhook_address())?);
+    let mut audit = None;
+    for (pods, variants) in [("siblings", 1), ("no two alike", 1000)] {
+        let script = files.write("post.lua", wrk_script(&review, variants));
+        let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+        for _ in 0..ROUNDS {
+            theirs.push(micros_per_request(&nginx, port.address(), &script)?);
+            audit.get_or_insert_with(|| lab.audit());
+            ours.push(micros_per_request(&earmark.process(), earmark.webhook_address(), &script)?);
+        }
+        let (ours, theirs) = (median(ours), median(theirs));
+        row(
+            &format!("CPU per review of {:.1} KB, {pods}", real(review.len()) / 1000.0),
+            format!("{ours:.1} µs, {:.2} ×", ours / theirs),
+            format!("nginx, constant reply: {theirs:.1} µs"),
+            "≤ 2 ×",
+            ours <= 2.0 * theirs,
+        );
     }
-    let (ours, theirs) = (median(ours), median(theirs));
-    let measure = format!("CPU per review of {:.1} KB", real(review.len()) / 1000.0);
-    row(
-        &measure,
-        format!("{ours:.1} µs, {:.2} ×", ours / theirs),
-        format!("nginx, constant reply: {theirs:.1} µs"),
-        "≤ 2 ×",
-        ours <= 2.0 * theirs,
-    );
     let reads = audit.map_or(0, |audit| audit.reads("earmark").len());
     let reviews = earmark.metrics().count("earmark_admissions_total", &[]);
     row(&format!("API reads during {reviews} reviews"), reads, "", "0", reads == 0);
@@ -81,6 +82,23 @@ fn review_of(lab: &Lab, pod: &Value) -> Value {
         "userInfo": {"username": "system:serviceaccount:kube-system:replicaset-controller", "groups": groups},
         "options": {"apiVersion": "meta.k8s.io/v1", "kind": "CreateOptions"},
     }})
+}
+
+/// Posts the review in turn with each of `variants` names. Earmark reuses an answer only for the same name.
+fn wrk_script(review: &str, variants: u32) -> String {
+    format!(
+        r#"local review, requests, sent = [==[{review}]==], {{}}, 0
+        function init()
+          for at = 1, {variants} do
+            local body = review:gsub('"generateName":"', '%0p' .. at, 1)
+            requests[at] = wrk.format('POST', nil, {{['Content-Type'] = 'application/json'}}, body)
+          end
+        end
+        function request()
+          sent = sent + 1
+          return requests[sent % #requests + 1]
+        end"#
+    )
 }
 
 fn nginx_config(port: &Port, answer: &Value) -> String {

@@ -29,7 +29,7 @@ pub struct Origin<'a> {
     pub whole: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Projection {
     pub record: Record,
     pub resource_version: Text,
@@ -38,7 +38,7 @@ pub struct Projection {
 }
 
 /// Which maps exist, so that a JSON patch creates just the missing ones.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[expect(clippy::struct_excessive_bools, reason = "each is an independent fact about the JSON")]
 pub(super) struct Shape {
     pub labels: bool,

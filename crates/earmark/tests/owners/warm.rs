@@ -1,6 +1,6 @@
 //! What admission costs the API server.
 
-use earmark_lab::{Lab, wait_until};
+use earmark_lab::{Lab, wait_eq, wait_until};
 use serde_json::json;
 
 use crate::{
@@ -62,4 +62,21 @@ fn the_warm_path_makes_no_call_and_misses_are_shared() {
     });
     let lists = calls().into_iter().filter(|call| call.resource == "secrets").count();
     assert!((1..8).contains(&lists), "{lists} lists for 16 reviews");
+}
+
+#[test]
+fn siblings_follow_a_change_of_owner_or_configuration_in_the_middle_of_a_burst() {
+    let scene = Scene::start("siblings", "reconcile: false");
+    scene.own_app("first");
+    let mut pod = object("Pod", "").owned_by(&scene.create(&scene.of_app("StatefulSet", "set")), true);
+    pod["metadata"]["generateName"] = "set-".into();
+    let expect = |group: &str| {
+        wait_eq("the next Pod's group", group.to_owned(), || scene.admit(&pod).label(GROUP).to_owned());
+        assert_eq!(scene.admit(&pod).label(GROUP), group);
+    };
+    expect("first");
+    scene.set_owner("app", "second");
+    expect("second");
+    scene.reconfigure("reconcile: false, aliases: {second: third}");
+    expect("third");
 }

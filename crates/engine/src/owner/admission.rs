@@ -13,6 +13,9 @@ use tokio::time::Instant;
 use super::{Owners, driver::Patience, world::World};
 use crate::Component;
 
+/// Bounds the memory that a caller can have kept beyond its request.
+const LARGEST_PRECEDENT: usize = 64 << 10;
+
 impl Handler for Owners {
     type Object<'a> = Object<'a>;
 
@@ -46,7 +49,16 @@ impl World {
                 let new = settings.project_object(origin, object, None);
                 let (group, version) = (&request.kind.group, &request.kind.version);
                 let api_version = if group.is_empty() { version.clone() } else { format!("{group}/{version}").into() };
-                self.drive(patience, |view| settings.admit_create(view, &new, &api_version)).await
+                // Only objects whose names are yet to be generated can be alike.
+                let may_have_siblings = request.name.is_empty() && request.size <= LARGEST_PRECEDENT;
+                self.drive(patience, |view| {
+                    if may_have_siblings {
+                        self.precedents.lock().admit_create(&settings, view, &new, &api_version)
+                    } else {
+                        settings.admit_create(view, &new, &api_version)
+                    }
+                })
+                .await
             }
             // Earmark's own patches are meant as they are.
             Operation::Update if request.field_manager() != FIELD_MANAGER => {

@@ -7,7 +7,7 @@ use earmark_cluster::{Form, discovery::Served};
 use earmark_core::{
     Text,
     kind::Kind,
-    owner::{ObjectId, Problem, Settings, known},
+    owner::{ObjectId, Precedents, Problem, Settings, known},
 };
 use parking_lot::{Mutex, RwLock};
 use tokio::sync::{Notify, watch};
@@ -47,6 +47,7 @@ pub(super) struct World {
     pub namespace: Text,
     pub index: RwLock<Index>,
     pub memo: Memo,
+    pub precedents: Mutex<Precedents>,
     /// Held during discovery, with the time at which the last one began.
     pub discovering: tokio::sync::Mutex<Option<tokio::time::Instant>>,
     /// The set of kinds to watch may have changed.
@@ -78,6 +79,7 @@ impl World {
             namespace,
             index: RwLock::default(),
             memo: Memo::new(reads_per_second),
+            precedents: Mutex::default(),
             discovering: tokio::sync::Mutex::default(),
             rewatch: Notify::new(),
             progress: watch::Sender::new(()),
