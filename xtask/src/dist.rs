@@ -8,6 +8,7 @@ use anyhow::{Context, ensure};
 use earmark_lab::{Lab, Run, Scratch, sha256};
 use serde_json::{Value, json};
 
+use crate::notices;
 use crate::workspace::{Profile, VERSION, build_earmark, cargo, execute, root};
 
 const CONFIG: &str = "owners: {rules: [{name: trial, supportGroup: release}]}";
@@ -50,6 +51,7 @@ fn pack(binary: &Path, name: &str, output: &Path) -> anyhow::Result<PathBuf> {
     for file in ["LICENSE", "README.md"] {
         fs::copy(root().join(file), content.join(file)).with_context(|| format!("could not copy {file}"))?;
     }
+    fs::write(content.join("NOTICES"), notices::render()?)?;
 
     fs::create_dir_all(output)?;
     let file = format!("{name}.tar.gz");

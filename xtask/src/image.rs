@@ -6,6 +6,7 @@ use std::path::Path;
 use anyhow::{Context, ensure};
 use earmark_lab::{Run, Scratch};
 
+use crate::notices;
 use crate::workspace::{VERSION, root};
 
 /// The Dockerfile's own commands do the work, but with `binary` and this machine standing in for the build stage.
@@ -20,6 +21,7 @@ pub fn check(binary: &Path) -> anyhow::Result<()> {
     fs::create_dir_all(source.join("target/release"))?;
     fs::copy(binary, source.join("target/release/earmark"))?;
     fs::copy(root().join("LICENSE"), source.join("LICENSE"))?;
+    fs::write(source.join("target/NOTICES"), notices::render()?)?;
     Run::new("sh").arg("-c").arg(assemble).current_dir(&source).run();
 
     work.write("context/Dockerfile", last_stage);

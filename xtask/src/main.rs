@@ -5,8 +5,11 @@ mod check;
 mod demo;
 mod dist;
 mod image;
+mod notices;
 mod page;
 mod test;
+
+use std::io::{self, Write};
 
 use clap::Parser;
 use xtask::{generate, workspace};
@@ -39,6 +42,8 @@ enum Task {
         #[arg(long)]
         verify: bool,
     },
+    /// Print the licences of the libraries in the binary, which the archive and the image carry
+    Notices,
 }
 
 fn main() -> anyhow::Result<()> {
@@ -49,5 +54,6 @@ fn main() -> anyhow::Result<()> {
         Task::Generate => generate::run(),
         Task::Check => check::run(),
         Task::Dist { verify } => dist::run(verify),
+        Task::Notices => Ok(io::stdout().write_all(notices::render()?.as_bytes())?),
     }
 }
