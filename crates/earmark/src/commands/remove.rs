@@ -49,6 +49,7 @@ pub struct Args {
 }
 
 pub async fn run(args: &Args) -> anyhow::Result<bool> {
+    args.check_scope()?;
     let (pass, settings) = (&args.pass, args.pass.config.load()?);
     if args.cloud && settings.config.cloud.provider == earmark_core::tag::Provider::None {
         return Err(
@@ -95,9 +96,26 @@ pub async fn run(args: &Args) -> anyhow::Result<bool> {
 }
 
 impl Args {
+    /// A narrowing flag that was passed over would have far more removed than was asked for.
+    fn check_scope(&self) -> Result<(), Usage> {
+        let selection = self.pass.selection();
+        let (group, everywhere) = (self.support_group.is_some(), selection.namespaces.is_empty());
+        let clashes = [
+            (self.nodes && group, "--nodes", "--support-group"),
+            (self.nodes && !everywhere, "--nodes", "--namespace"),
+            (self.nodes && !selection.cluster_level, "--nodes", "--cluster-level-apis=false"),
+            (self.cloud && group, "--cloud", "--support-group"),
+            (self.cloud && !selection.namespaced, "--cloud", "--namespaced-apis=false"),
+            (self.cloud && everywhere && !selection.cluster_level, "--cloud", "--cluster-level-apis=false"),
+        ];
+        clashes.into_iter().find(|(clash, ..)| *clash).map_or(Ok(()), |(_, what, flag)| {
+            Err(Usage::new(format!("{flag} cannot narrow {what}: leave out one of the two")))
+        })
+    }
+
     /// `--nodes` alone must not strip a whole cluster of its owners.
     fn takes_owners(&self) -> bool {
-        !(self.nodes || self.cloud) || self.all || self.templates || self.support_group.is_some()
+        !(self.nodes || self.cloud) || self.all || self.templates
     }
 
     fn is_confirmed(&self) -> io::Result<bool> {

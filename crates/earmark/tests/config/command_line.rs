@@ -57,3 +57,18 @@ fn the_replaced_programs_names_take_their_flags_in_gos_forms() {
         assert!(message.contains("check --kubeconfig"), "{name}: {message}");
     }
 }
+
+#[test]
+fn remove_refuses_a_narrowing_that_it_could_not_honour() {
+    for (what, flag) in [
+        ("--nodes", "--support-group=a"),
+        ("--nodes", "--namespace=a"),
+        ("--nodes", "--cluster-level-apis=false"),
+        ("--cloud", "--support-group=a"),
+        ("--cloud", "--namespaced-apis=false"),
+        ("--cloud", "--cluster-level-apis=false"),
+    ] {
+        let message = usage_error(&Run::new(BINARY).args("remove --yes --kubeconfig absent").arg(what).arg(flag));
+        assert!(message.contains(&format!("cannot narrow {what}")), "{what} {flag}: {message}");
+    }
+}
