@@ -92,6 +92,9 @@ impl<'a> Situation<'a> {
         if let Some(id) = source.as_ref().filter(|id| rules.settings.ignores(id, &rules.own_namespace).is_some()) {
             return Some(format!("{id} is outside nodes.namespaces"));
         }
+        if only_listed && self.resolution.pool.is_some_and(|(_, pool)| rules.ignored_pools.contains(pool)) {
+            return Some("a NodePoolLabelSet for its pool is outside nodes.namespaces".into());
+        }
         match entry {
             Some(entry) => id::is_orphaned(&entry.source).then(|| "its rule went with its CRD".into()),
             // As after the old chart was uninstalled, and before its objects are restored.

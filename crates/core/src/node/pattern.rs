@@ -23,9 +23,9 @@ impl Pattern {
         self.0.is_match(name.as_bytes())
     }
 
-    /// Judged by samples, since `.*` has no end of other spellings.
+    /// Judged by samples, since `.*` has no end of other spellings, and `[a-z-]+` is as bad.
     pub fn matches_everything(&self) -> bool {
-        ["a", "os", "hostname", "instance-type", "gpu.count", "k8s"].into_iter().all(|name| self.matches(name))
+        ["a", "os", "hostname", "instance-type"].into_iter().all(|name| self.matches(name))
     }
 }
 

@@ -27,6 +27,8 @@ pub struct Rules {
     listings: [Listing; 4],
     /// Rules that went with their CRD, which may have been installed again since.
     pub(super) orphaned: BTreeSet<RuleId>,
+    /// The pools that have a `NodePoolLabelSet` outside `nodes.namespaces`.
+    pub(super) ignored_pools: BTreeSet<Text>,
 }
 
 impl Rules {
@@ -47,7 +49,17 @@ impl Rules {
             owning,
             listings: RuleKind::ALL.map(listing),
             orphaned,
+            ignored_pools: BTreeSet::new(),
         }
+    }
+
+    /// Takes note of those `objects` that are not honoured, as the tool that they were written for may have applied them.
+    #[must_use]
+    pub fn among<'a>(mut self, objects: impl IntoIterator<Item = &'a RuleId>) -> Self {
+        let pool_sets = objects.into_iter().filter(|id| id.kind == RuleKind::NodePoolLabelSet);
+        let ignored = pool_sets.filter(|id| self.settings.ignores(id, &self.own_namespace).is_some());
+        self.ignored_pools = ignored.map(|id| id.name.clone()).collect();
+        self
     }
 
     /// The same settings with no rule, under which nothing is added and no label or taint is removed.

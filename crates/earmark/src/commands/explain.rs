@@ -23,7 +23,7 @@ pub struct Args {
     /// The object, as kubectl names it: `pod/web-0`, `deploy/web`, `pvc data-0`, `node/worker-1`
     #[arg(value_name = "KIND/NAME", required = true, num_args = 1..=2)]
     object: Vec<String>,
-    /// The object's namespace [default: the context's]
+    /// The object's namespace; for a node, Earmark's own [default: the context's]
     #[arg(short, long, value_name = "NAME")]
     namespace: Option<String>,
     #[command(flatten)]
@@ -65,7 +65,8 @@ pub async fn run(args: &Args) -> anyhow::Result<()> {
     let missing = || format!("{} does not exist", output::plain(&id.to_string()));
 
     let mut explanation = if id.kind == NODE {
-        let rules = node::explain(&api, &settings.nodes, name).await?.with_context(missing)?;
+        let rules =
+            node::explain(&api, &settings.nodes, args.namespace.as_deref(), name).await?.with_context(missing)?;
         Explanation { trace: vec![rules], ..Explanation::default() }
     } else {
         owners(&api, &settings.owners, &resource, &id).await?.with_context(missing)?

@@ -61,6 +61,13 @@ fn the_server_writes_what_plan_says_explain_says_why_and_remove_takes_it_back() 
     let before = cluster.list(NODES);
     assert!(earmark("explain node/gpu-1").run().contains("set taint nvidia.com/gpu:NoSchedule=present"));
 
+    let elsewhere = manifest(RuleKind::NodePoolLabelSet, "training", &json!({"labels": {"elsewhere": "1"}}));
+    let collection = crd::resource(RuleKind::NodePoolLabelSet).collection("kube-public");
+    cluster.create(&collection, &elsewhere);
+    let is_honoured = |args| earmark("explain node/gpu-1").args(args).run().contains("elsewhere=1");
+    assert_eq!(["-n kube-system", "-n kube-public"].map(is_honoured), [false, true]);
+    cluster.kubectl("delete npls training -n kube-public").run();
+
     let audit = cluster.audit();
     let server = || cluster.earmark(BINARY).config(CONFIG).webhooks(Webhooks::None);
     let dry = server().args("--dry-run").start();

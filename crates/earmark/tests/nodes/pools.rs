@@ -16,6 +16,11 @@ fn the_old_operators_file_and_nodes_are_taken_over() {
     let mut old = node("old", &json!({"my/pool": "web", "tier": "old", "stale": "1", "by-hand": "1"}));
     old["metadata"]["annotations"] = json!({"my/managed": r#"["tier","stale"]"#});
     cluster.create(NODES, &old);
+    let overlooked = earmark_cluster::crd::resource(NodePoolLabelSet).collection("default");
+    cluster.create(&overlooked, &manifest(NodePoolLabelSet, "gpu", &json!({"labels": {"team": "ml"}})));
+    let mut gpu = node("gpu", &json!({"my/pool": "gpu", "team": "ml"}));
+    gpu["metadata"]["annotations"] = json!({"my/managed": r#"["team"]"#});
+    cluster.create(NODES, &gpu);
     let untouched = cluster.add_node("other", &json!({"agentpool": "web"}));
 
     let file = "labeler: {managedLabelsAnnotation: my/managed}\ncontroller: {namespace: pipeline, nodepoolNameLabels: [my/pool]}\n";
@@ -29,6 +34,10 @@ fn the_old_operators_file_and_nodes_are_taken_over() {
     cluster.wait_labels("old", &json!({"my/pool": "web", "tier": "new", "example.org/yes": "1", "by-hand": "1"}));
     assert_eq!(cluster.node("old")["metadata"]["annotations"]["my/managed"], r#"["example.org/yes","tier"]"#);
     assert_eq!(cluster.node("other"), untouched);
+
+    // By the time that a later rule has reached the node, the labels of the set that is not honoured are still there.
+    cluster.create(&sets, &manifest(NodePoolLabelSet, "gpu", &json!({"labels": {"later": "1"}})));
+    cluster.wait_labels("gpu", &json!({"my/pool": "gpu", "team": "ml", "later": "1"}));
 }
 
 #[test]

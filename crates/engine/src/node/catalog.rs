@@ -179,7 +179,8 @@ impl State {
 
     fn rules(&self) -> Arc<Rules> {
         let (rules, listing) = (self.in_force.values().cloned(), |kind| self.listings[kind as usize]);
-        Arc::new(Rules::new(self.settings.clone(), &self.own_namespace, rules, listing, self.orphaned.clone()))
+        let rules = Rules::new(self.settings.clone(), &self.own_namespace, rules, listing, self.orphaned.clone());
+        Arc::new(rules.among(self.objects.keys()))
     }
 
     /// In the middle of a list, an object that is missing may be yet to come.

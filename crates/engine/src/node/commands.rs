@@ -39,7 +39,7 @@ pub fn preview(manifests: &mut [Value], settings: &Settings, own_namespace: &str
     if objects.is_empty() || !settings.enabled {
         return Vec::new();
     }
-    let (rules, faults) = compile(objects, settings, own_namespace, [Listing::Complete; 4]);
+    let (rules, faults) = compile(&objects, settings, own_namespace, [Listing::Complete; 4]);
     let mut previews: Vec<_> = faults
         .into_iter()
         .map(|(id, notes)| Preview { notes, ..Preview::new(id.kind.name(), &id.namespace, &id.name) })
@@ -61,7 +61,12 @@ pub fn preview(manifests: &mut [Value], settings: &Settings, own_namespace: &str
 }
 
 /// How the cluster's rules apply to a node; `None` if there is no such node.
-pub async fn explain(api: &Api, settings: &Settings, name: &str) -> Result<Option<Outline>, Error> {
+pub async fn explain(
+    api: &Api,
+    settings: &Settings,
+    own_namespace: Option<&str>,
+    name: &str,
+) -> Result<Option<Outline>, Error> {
     let Some(body) = api.get(&NODES.object("", name), Form::Whole).await? else { return Ok(None) };
     let node: Node = serde_json::from_slice(&body)?;
     if !settings.enabled {
@@ -85,14 +90,14 @@ pub async fn explain(api: &Api, settings: &Settings, name: &str) -> Result<Optio
             }
         };
     }
-    // The server's namespace is not known here, but a rule that it has applied gives it away.
+    // Unless the server's namespace is given, a rule that it has applied may give it away.
     let mut applied = node.sources().into_iter().map(|id| id.namespace);
-    let own = applied.find(|namespace| !matches!(&**namespace, "" | "default"));
+    let own = own_namespace.map(Into::into).or_else(|| applied.find(|name| !matches!(&**name, "" | "default")));
     let own = own.unwrap_or_else(|| api.default_namespace().into());
     let ignored = objects.keys().filter_map(|id| Some(format!("{id}: {}", settings.ignores(id, &own)?)));
     asides.extend(ignored);
 
-    let mut outline = node::explain(&compile(objects, settings, &own, listings).0, &node);
+    let mut outline = node::explain(&compile(&objects, settings, &own, listings).0, &node);
     outline.children.extend(asides.into_iter().map(Outline::new));
     Ok(Some(outline))
 }
@@ -130,25 +135,25 @@ async fn withdraw(context: &Context, settings: &Settings, mut node: Node) -> Pre
 
 /// The rules, and what is wrong with each that has a fault.
 fn compile(
-    specs: BTreeMap<RuleId, Value>,
+    specs: &BTreeMap<RuleId, Value>,
     settings: &Settings,
     own_namespace: &str,
     listings: [Listing; 4],
 ) -> (Rules, Vec<(RuleId, Vec<String>)>) {
     let (mut rules, mut faults) = (Vec::new(), Vec::new());
     for (id, spec) in specs {
-        if let Some(why) = settings.ignores(&id, own_namespace) {
-            faults.push((id, vec![why]));
+        if let Some(why) = settings.ignores(id, own_namespace) {
+            faults.push((id.clone(), vec![why]));
             continue;
         }
-        let rule = Rule::read(id.clone(), &spec, settings);
+        let rule = Rule::read(id.clone(), spec, settings);
         if !rule.findings.is_empty() {
-            faults.push((id, rule.findings.iter().map(|finding| finding.message.clone()).collect()));
+            faults.push((id.clone(), rule.findings.iter().map(|finding| finding.message.clone()).collect()));
         }
         rules.push(Arc::new(rule));
     }
     let listing = |kind| listings[kind as usize];
-    (Rules::new(Arc::new(settings.clone()), own_namespace, rules, listing, BTreeSet::new()), faults)
+    (Rules::new(Arc::new(settings.clone()), own_namespace, rules, listing, BTreeSet::new()).among(specs.keys()), faults)
 }
 
 async fn list<T: DeserializeOwned>(api: &Api, query: &Query) -> Result<Vec<T>, Error> {

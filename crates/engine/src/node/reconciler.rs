@@ -71,7 +71,7 @@ impl Reconciler<'_> {
                 Event::Deleted(object) => read(object).map_or((), |node| self.fleet.lock().remove(&node.name)),
                 Event::Listed => self.fleet.lock().end_list(),
                 Event::Failed(error) => {
-                    self.context.report(BY, "NodesUnavailable", &format!("cannot watch nodes: {error}"));
+                    self.context.report(BY, "WatchFailed", &format!("cannot watch nodes: {error}"));
                 }
                 Event::Resumed => {}
             }

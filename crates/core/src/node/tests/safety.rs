@@ -170,3 +170,21 @@ fn a_slip_in_the_list_of_namespaces_strips_nothing() {
     settle(&rules(&[]), &mut node);
     assert_eq!(*labels(&node), json!({"agent": "p"}));
 }
+
+#[test]
+fn a_pool_set_in_a_namespace_that_is_not_honoured_keeps_what_its_operator_wrote() {
+    let mut node = node("n", json!({"agent": "p", "pool": "1"}));
+    node["metadata"]["annotations"] = json!({MANAGED: r#"["pool"]"#});
+    let beside =
+        |pool| rules(&[pool_set("q", json!({}))]).among([&RuleId::new(RuleKind::NodePoolLabelSet, "old", pool)]);
+    assert!(settle(&beside("p"), &mut node).is_empty());
+    settle(&beside("another"), &mut node);
+    assert_eq!(*labels(&node), json!({"agent": "p"}));
+}
+
+#[test]
+fn a_pattern_for_any_word_owns_nothing() {
+    for pattern in ["[a-z-]+", "[a-z0-9-]+", r"[\w-]+"] {
+        assert!(problems(owned(json!({"namePattern": pattern})))[0].contains("every label"), "{pattern}");
+    }
+}
