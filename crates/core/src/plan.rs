@@ -19,8 +19,6 @@ pub enum Claim {
     Fill,
     /// Overwrite and adopt it.
     Take,
-    /// Overwrite it without a record, so that it stays when it is no longer wanted.
-    Give,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -140,7 +138,7 @@ pub fn plan(current: &Map, recorded: &Entries, wanted: &Map<Want>, policy: &impl
             count += usize::from(from.is_none());
             plan.changes.push(change);
         }
-        if !foreign && want.claim != Claim::Give {
+        if !foreign {
             plan.entries.insert(key.clone(), want.entry.succeeding(entry));
         }
     }

@@ -36,8 +36,11 @@ impl Policy for Rules {
 fn cases() -> impl Strategy<Value = (Map, Entries, Map<Want>, Rules)> {
     let (key, value) = ("[a-f]", "[xy]?");
     let entry = || value.prop_map(|value| Entry::new(value, "rule"));
-    let want = (entry(), select(&[Claim::Fill, Claim::Take, Claim::Give][..]), 0..2_u8)
-        .prop_map(|(entry, claim, priority)| Want { entry, claim, priority });
+    let want = (entry(), select(&[Claim::Fill, Claim::Take][..]), 0..2_u8).prop_map(|(entry, claim, priority)| Want {
+        entry,
+        claim,
+        priority,
+    });
     let text = || key.prop_map(Text::from);
     (
         btree_map(key, value, 0..5).prop_map(map),
@@ -94,9 +97,7 @@ proptest! {
 
 #[test]
 fn the_claim_decides_what_becomes_of_someone_elses_value() {
-    for (claim, value, is_recorded) in
-        [(Claim::Fill, "theirs", false), (Claim::Take, "ours", true), (Claim::Give, "ours", false)]
-    {
+    for (claim, value, is_recorded) in [(Claim::Fill, "theirs", false), (Claim::Take, "ours", true)] {
         let current = map([("key", "theirs")]);
         let wanted = Map::from_iter([("key".into(), Want::new(Entry::new("ours", "rule"), claim))]);
         let planned = plan(&current, &Entries::new(), &wanted, &());
