@@ -80,6 +80,7 @@ fn a_bad_setting_is_named() {
         assert_eq!(compile(config).unwrap_err().key, key);
     }
     assert_eq!(settings(json!({"resync": "1h30m"})).resync().as_secs(), 5400);
+    assert_eq!(settings(json!({"resync": "1d"})).resync().as_secs(), 86_400);
 }
 
 #[test]
