@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 use std::fs;
 use std::path::Path;
-use std::process::Stdio;
 
 use anyhow::{Context, ensure};
 use serde_json::Value;
 
-use crate::workspace::cargo;
+use crate::workspace::{capture, cargo};
 
 const FILE_NAMES: [&str; 5] = ["LICENSE", "LICENCE", "COPYING", "COPYRIGHT", "NOTICE"];
 
@@ -47,8 +46,5 @@ pub fn render() -> anyhow::Result<String> {
 }
 
 fn ask_cargo(arguments: &str) -> anyhow::Result<String> {
-    let output = cargo().args(arguments.split(' ')).args(["--color", "never"]).stderr(Stdio::inherit()).output();
-    let output = output.context("could not start cargo")?;
-    ensure!(output.status.success(), "cargo {arguments} failed");
-    Ok(String::from_utf8(output.stdout)?)
+    capture(cargo().args(arguments.split(' ')).args(["--color", "never"]))
 }

@@ -40,6 +40,14 @@ pub fn execute(command: &mut Command) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// Runs a command with its errors on this terminal, requires success, and returns its output.
+pub fn capture(command: &mut Command) -> anyhow::Result<String> {
+    let output = command.stderr(Stdio::inherit()).output();
+    let output = output.with_context(|| format!("could not start {}", command.get_program().display()))?;
+    ensure!(output.status.success(), "{} failed ({})", command.get_program().display(), output.status);
+    Ok(String::from_utf8(output.stdout)?)
+}
+
 /// Builds the `earmark` binary, and returns its path.
 pub fn build_earmark(profile: Profile) -> anyhow::Result<PathBuf> {
     let mut command = cargo();
@@ -49,9 +57,8 @@ pub fn build_earmark(profile: Profile) -> anyhow::Result<PathBuf> {
         Profile::Debug => command.args(["--workspace", "--examples"]),
         Profile::Release => command.args(["--release", "--locked"]),
     };
-    let output = command.stderr(Stdio::inherit()).output().context("could not start cargo")?;
-    ensure!(output.status.success(), "could not build earmark");
-    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
+    let output = capture(&mut command).context("could not build earmark")?;
+    let messages = serde_json::Deserializer::from_str(&output).into_iter::<Value>();
     let binary = messages.flatten().find_map(|message| message["executable"].as_str().map(PathBuf::from));
     binary.context("cargo built no executable")
 }

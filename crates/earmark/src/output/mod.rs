@@ -61,11 +61,18 @@ pub fn aside(text: &str) {
     _ = writeln!(io::stderr(), "{}", plain(text));
 }
 
-pub fn json(value: &impl Serialize) -> anyhow::Result<()> {
+/// For a long result, which would otherwise take a system call for each line.
+pub fn buffered(write: impl FnOnce(&mut dyn Write) -> anyhow::Result<()>) -> anyhow::Result<()> {
     let mut out = io::BufWriter::new(Stdout);
-    serde_json::to_writer_pretty(&mut out, value)?;
-    writeln!(out)?;
+    write(&mut out)?;
     Ok(out.flush()?)
+}
+
+pub fn json(value: &impl Serialize) -> anyhow::Result<()> {
+    buffered(|out| {
+        serde_json::to_writer_pretty(&mut *out, value)?;
+        Ok(writeln!(out)?)
+    })
 }
 
 /// Columns as kubectl prints them, for `grep` and `awk`.

@@ -5,10 +5,7 @@ mod input;
 mod owners;
 mod place;
 
-use std::{
-    io::{self, Write},
-    path::PathBuf,
-};
+use std::{io, path::PathBuf};
 
 use earmark_core::{Text, preview::Preview};
 use earmark_engine::{node, tag};
@@ -77,13 +74,12 @@ pub fn run(args: &Args) -> anyhow::Result<bool> {
     match args.output {
         Format::Table => print_table(&previews, manifests.len())?,
         Format::Json => output::json(&json!({"apiVersion": "v1", "kind": "List", "items": manifests}))?,
-        Format::Yaml => {
-            let mut out = io::BufWriter::new(output::Stdout);
+        Format::Yaml => output::buffered(|out| {
             for (document, manifest) in documents.iter().zip(&manifests) {
                 write!(out, "---\n{}", Document::with(document, manifest)?)?;
             }
-            out.flush()?;
-        }
+            Ok(())
+        })?,
     }
     for Unowned(message) in &unowned {
         match args.output {

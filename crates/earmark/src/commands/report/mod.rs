@@ -17,10 +17,7 @@ mod terminal;
 mod tests;
 mod units;
 
-use std::{
-    io::{self, BufWriter, Write},
-    path::PathBuf,
-};
+use std::path::PathBuf;
 
 use earmark_core::Text;
 use earmark_engine::owner::{Selection, Walk};
@@ -96,8 +93,8 @@ pub async fn run(args: &Args) -> anyhow::Result<bool> {
         _ if report.clusters.is_empty() => Ok(()),
         Format::Table => terminal::print(&report).map_err(Into::into),
         Format::Json => output::json(&report),
-        Format::Csv => to_stdout(|out| spreadsheet::write(&report, out)),
-        Format::Html => to_stdout(|out| page::write(&report, &namespaces, out)),
+        Format::Csv => output::buffered(|out| Ok(spreadsheet::write(&report, out)?)),
+        Format::Html => output::buffered(|out| Ok(page::write(&report, &namespaces, out)?)),
     };
     let shortfall = args.min_coverage.and_then(|least| shortfall(report.figures.objects, least));
     let errors: Vec<_> = report.failures.iter().map(ToString::to_string).chain(shortfall).collect();
@@ -119,12 +116,6 @@ impl Args {
         let cluster = |context| ClusterArgs { kubeconfig: self.kubeconfig.clone(), context };
         contexts.into_iter().map(cluster).collect()
     }
-}
-
-fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> anyhow::Result<()> {
-    let mut out = BufWriter::new(output::Stdout);
-    write(&mut out)?;
-    Ok(out.flush()?)
 }
 
 fn percent(text: &str) -> Result<f64, &'static str> {
