@@ -33,6 +33,8 @@ pub struct Entry {
     pub source: Text,
     /// For owner labels, the place of the source in the order of precedence.
     pub rank: Option<u8>,
+    /// Someone else's value that this one has overwritten. It is put back when the key is no longer wanted.
+    pub replaced: Option<Text>,
     #[serde(flatten)]
     pub provenance: Provenance,
     #[serde(flatten)]
@@ -192,6 +194,7 @@ impl Serialize for Entry {
             ("inherited", inherited.then_some(Field::Bool(true))),
             ("key", key.as_ref().map(Field::Text)),
             ("rank", self.rank.map(|rank| Field::Number(rank.into()))),
+            ("replaced", self.replaced.as_ref().map(Field::Text)),
             ("source", Some(Field::Text(&self.source))),
             ("stated", stated.as_ref().map(Field::Text)),
             ("team", team.as_ref().map(Field::Text)),

@@ -36,6 +36,11 @@ impl Matcher {
         self.patterns().iter().flatten().count() + usize::from(self.selector.is_some())
     }
 
+    /// How many of them are written as a name, and not as a pattern.
+    pub fn exact_names(&self) -> usize {
+        self.patterns().into_iter().flatten().filter_map(Pattern::plain_name).count()
+    }
+
     pub fn matches(&self, object: &Candidate<'_>) -> bool {
         let Candidate { release, release_namespace, namespace, kind, name, application, .. } = *object;
         let names = [release, release_namespace, namespace, Some(kind), Some(name), application];

@@ -72,6 +72,7 @@ pub struct Metrics {
     writes: Family<Labels<2>, Counter>,
     errors: Family<Labels<2>, Counter>,
     queue_depth: Family<Labels<1>, Gauge>,
+    unverified: Family<Labels<1>, Gauge>,
     cloud_calls: Family<Labels<2>, Counter>,
     objects: Family<[(&'static str, String); 3], Gauge>,
     team_info: TeamInfo,
@@ -107,6 +108,7 @@ impl Default for Metrics {
             writes: register!("writes", "Patches sent to the API server"),
             errors: register!("errors", "Problems met, which the log names without repeats"),
             queue_depth: register!("queue_depth", "Objects waiting for a reconciler"),
+            unverified: register!("unverified_objects", "Objects that keep a label whose source cannot be seen"),
             cloud_calls: register!("cloud_calls", "Calls to the cloud provider"),
             objects: register!("objects", "Objects in scope, as the leader sees them"),
             team_info: register!("team_info", "The team of each Pod, workload and claim, as the leader sees it"),
@@ -163,6 +165,10 @@ impl Metrics {
 
     pub fn queue_depth(&self, of: Component) -> Gauge {
         self.queue_depth.get_or_create_owned(&[("component", of.name())])
+    }
+
+    pub fn unverified(&self, of: Component) -> Gauge {
+        self.unverified.get_or_create_owned(&[("component", of.name())])
     }
 
     pub(crate) fn set_teams(&self, series: Vec<TeamSeries>, omitted: i64) {

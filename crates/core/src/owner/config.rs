@@ -33,6 +33,8 @@ pub struct Config {
     pub from_deployer: bool,
     /// Whether `serve` labels existing objects and follows changes of their sources.
     pub reconcile: bool,
+    /// How long an object or a node keeps its team before it is left with none, or only the default.
+    pub grace: String,
     /// Whether labels, once written, stay when their source changes.
     pub sticky: bool,
     /// Whether a new workload's pod template gets the labels too. `true` means only where its creator is known to tolerate that.
@@ -235,6 +237,7 @@ impl Default for Config {
             from_namespace: true,
             from_deployer: true,
             reconcile: true,
+            grace: "30s".into(),
             sticky: false,
             pod_templates: PodTemplates::KnownManagers,
             pod_template_managers: Vec::new(),

@@ -3,6 +3,7 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     sync::Arc,
+    time::Duration,
 };
 
 use super::{Config, Workloads, from_key::FromKey, rule::Rule, well_known};
@@ -22,6 +23,7 @@ pub struct Settings {
     pub service: Text,
     pub datasource: Text,
     pub knowledge: Knowledge,
+    pub grace: Duration,
     pub teams: Arc<Teams>,
     pub workloads: Workloads,
     pub(super) inherit: Vec<Text>,
@@ -88,6 +90,7 @@ impl Config {
             service,
             datasource,
             knowledge: Knowledge::Complete,
+            grace: grace(&self.grace)?,
             teams: Arc::default(),
             workloads: Workloads::new(self)?,
             inherit,
@@ -271,6 +274,13 @@ fn each<T>(
 
 fn key(place: &str, text: &str) -> Result<Text, ConfigError> {
     label::Key::parse(text).map(|key| key.text()).map_err(|error| ConfigError::new(format!("owners.{place}"), error))
+}
+
+fn grace(text: &str) -> Result<Duration, ConfigError> {
+    let grace = crate::duration::parse(text).filter(|grace| *grace <= Duration::from_hours(24));
+    grace.ok_or_else(|| {
+        ConfigError::new("owners.grace", format!("{text:?} is not a duration from 0s to 24h, such as 30s"))
+    })
 }
 
 /// A label value that is not empty.

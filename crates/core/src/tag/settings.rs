@@ -180,9 +180,7 @@ fn globs<'a>(key: &str, patterns: impl Iterator<Item = &'a str>, any_case: bool)
 }
 
 fn resync(text: &str) -> Result<Duration, ConfigError> {
-    let signed = text.parse().and_then(|span: jiff::Span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()));
-    let duration = signed.ok().and_then(|signed| Duration::try_from(signed).ok());
-    duration
+    crate::duration::parse(text)
         .filter(|duration| RESYNC.contains(duration))
         .ok_or_else(|| error("resync", format!("{text:?} is not a duration from 1s to 720h, such as 30m or 1h")))
 }

@@ -95,9 +95,12 @@ impl CheckedClaim {
         if let Target::NodePool(pool) = &self.target { Some(pool) } else { None }
     }
 
-    /// How many fields it matches on. Of two claims, the one with more wins.
-    pub fn fields(&self) -> usize {
-        self.matcher().map_or(1, Matcher::fields)
+    /// Of two claims the one with more fields wins, and then the one with more exact names.
+    pub fn strength(&self) -> (usize, usize) {
+        match &self.target {
+            Target::Objects(matcher) => (matcher.fields(), matcher.exact_names()),
+            Target::NodePool(pool) => (1, pool.plain_name().is_some().into()),
+        }
     }
 
     /// Whether it is plain from the two alone that only the Teams' names decide between them for some object.
@@ -109,7 +112,7 @@ impl CheckedClaim {
             }
             _ => false,
         };
-        self.team != other.team && self.fields() == other.fields() && (covers(self, other) || covers(other, self))
+        self.team != other.team && self.strength() == other.strength() && (covers(self, other) || covers(other, self))
     }
 }
 

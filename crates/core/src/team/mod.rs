@@ -36,7 +36,7 @@ pub struct Teams {
     by_name: BTreeMap<Text, Team>,
     /// From each name and alias, in lower case, to the name.
     spellings: HashMap<Text, Text>,
-    /// The strongest first: by the number of fields, then by the Team's name.
+    /// The strongest first: by [`CheckedClaim::strength`], then by the Team's name.
     claims: Vec<CheckedClaim>,
     problems: BTreeMap<Text, Vec<Problem>>,
 }
@@ -52,7 +52,7 @@ impl Teams {
                 Err(problems) => drop(teams.problems.insert(team.name.clone(), problems)),
             }
         }
-        teams.claims.sort_by_key(|claim| Reverse(claim.fields()));
+        teams.claims.sort_by_key(|claim| Reverse(claim.strength()));
         teams.index_spellings();
         teams.check_parents();
         teams.check_claims();

@@ -179,7 +179,7 @@ fn teams_report_what_is_wrong_with_them() {
     use team::Reason::{Circle, Conflict, Invalid, UnknownParent};
     let teams = teams(&json!({
         "a": {"parent": "B", "aliases": ["c"]}, "b": {"parent": "a"}, "c": {"parent": "a"}, "d": {"parent": "gone"},
-        "e": {"owns": [{"namespace": "pay-.*"}]}, "f": {"owns": [{"namespace": "pay-eu"}]},
+        "e": {"owns": [{"namespace": "pay-.*"}]}, "f": {"owns": [{"namespace": "pay-.*"}]},
         "g": {"owns": [{}, {"selector": {}}, {"nodePool": "gpu", "kind": "Pod"}, {"name": "("}], "labels": {"k": "a b"}},
     }));
     let reasons = |name| teams.problems(name).iter().map(|problem| problem.reason).collect::<Vec<_>>();

@@ -72,7 +72,8 @@ fn offer_strongest(
     let Some(winner) = claims.find(matches) else {
         return subject.say(|| format!("no Team claims {}", if release.is_some() { "its release" } else { "it" }));
     };
-    let rivals = claims.take_while(|claim| claim.fields() == winner.fields()).filter(|claim| claim.team != winner.team);
+    let rivals =
+        claims.take_while(|claim| claim.strength() == winner.strength()).filter(|claim| claim.team != winner.team);
     for rival in rivals.filter(matches) {
         let message = format!("{winner} and {rival} claim the same, and {} wins by its name", winner.team);
         subject.say(|| message.clone());
