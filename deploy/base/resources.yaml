@@ -8,7 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: earmark
     app.kubernetes.io/instance: "earmark"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   maxUnavailable: 1
   # A broken Earmark must not hold up the draining of a node.
@@ -27,7 +27,7 @@ metadata:
   labels:
     app.kubernetes.io/name: earmark
     app.kubernetes.io/instance: "earmark"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 ---
 # Earmark fills this in. As the chart makes it, Earmark needs no right to create Secrets, and an uninstall removes it.
 apiVersion: v1
@@ -38,7 +38,7 @@ metadata:
   labels:
     app.kubernetes.io/name: earmark
     app.kubernetes.io/instance: "earmark"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 type: Opaque
 ---
 apiVersion: v1
@@ -49,7 +49,7 @@ metadata:
   labels:
     app.kubernetes.io/name: earmark
     app.kubernetes.io/instance: "earmark"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 data:
   config.yaml: |
     {}
@@ -61,7 +61,7 @@ metadata:
   labels:
     app.kubernetes.io/name: earmark
     app.kubernetes.io/instance: "earmark"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [admissionregistration.k8s.io]
     resources: [mutatingwebhookconfigurations]
@@ -75,7 +75,7 @@ metadata:
   labels:
     app.kubernetes.io/name: earmark
     app.kubernetes.io/instance: "earmark"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [""]
     resources: [events]
@@ -131,7 +131,7 @@ metadata:
   labels:
     app.kubernetes.io/name: earmark
     app.kubernetes.io/instance: "earmark"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -148,7 +148,7 @@ metadata:
   labels:
     app.kubernetes.io/name: earmark
     app.kubernetes.io/instance: "earmark"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -166,7 +166,7 @@ metadata:
   labels:
     app.kubernetes.io/name: earmark
     app.kubernetes.io/instance: "earmark"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [""]
     resources: [secrets]
@@ -181,7 +181,7 @@ metadata:
   labels:
     app.kubernetes.io/name: earmark
     app.kubernetes.io/instance: "earmark"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   # RBAC cannot limit a creation to one name.
   - apiGroups: [coordination.k8s.io]
@@ -200,7 +200,7 @@ metadata:
   labels:
     app.kubernetes.io/name: earmark
     app.kubernetes.io/instance: "earmark"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -218,7 +218,7 @@ metadata:
   labels:
     app.kubernetes.io/name: earmark
     app.kubernetes.io/instance: "earmark"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -236,7 +236,7 @@ metadata:
   labels:
     app.kubernetes.io/name: earmark
     app.kubernetes.io/instance: "earmark"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   selector:
     app.kubernetes.io/name: earmark
@@ -258,7 +258,7 @@ metadata:
   labels:
     app.kubernetes.io/name: earmark
     app.kubernetes.io/instance: "earmark"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   replicas: 2
   selector:
@@ -294,7 +294,7 @@ spec:
             valueFrom:
               fieldRef:
                 fieldPath: metadata.namespace
-          image: earmark:0.1.0
+          image: earmark:0.2.0
           imagePullPolicy: IfNotPresent
           name: earmark
           resources:
@@ -374,7 +374,7 @@ metadata:
   labels:
     app.kubernetes.io/name: earmark
     app.kubernetes.io/instance: "earmark"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   annotations:
     admissions.enforcer/disabled: "true"
 webhooks:
@@ -564,7 +564,7 @@ metadata:
   labels:
     app.kubernetes.io/name: earmark
     app.kubernetes.io/instance: "earmark"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   failurePolicy: Ignore
   matchConstraints:
@@ -591,7 +591,7 @@ metadata:
   labels:
     app.kubernetes.io/name: earmark
     app.kubernetes.io/instance: "earmark"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   policyName: earmark-node-ledgers
   validationActions: [Deny]

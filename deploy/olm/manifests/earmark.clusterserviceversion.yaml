@@ -78,15 +78,15 @@ metadata:
         }
       ]
     capabilities: Seamless Upgrades
-    containerImage: earmark:0.1.0
+    containerImage: earmark:0.2.0
     description: Keeps the right labels on Kubernetes objects, nodes and cloud disks
-    olm.skipRange: <0.1.0
+    olm.skipRange: <0.2.0
     operatorframework.io/suggested-namespace: earmark-system
   labels:
     operatorframework.io/arch.amd64: supported
     operatorframework.io/arch.arm64: supported
     operatorframework.io/os.linux: supported
-  name: earmark.v0.1.0
+  name: earmark.v0.2.0
 spec:
   customresourcedefinitions:
     owned:
@@ -231,7 +231,7 @@ spec:
       - label:
           app.kubernetes.io/instance: earmark
           app.kubernetes.io/name: earmark
-          app.kubernetes.io/version: "0.1.0"
+          app.kubernetes.io/version: "0.2.0"
         name: earmark
         spec:
           replicas: 2
@@ -265,7 +265,7 @@ spec:
                   valueFrom:
                     fieldRef:
                       fieldPath: metadata.namespace
-                image: earmark:0.1.0
+                image: earmark:0.2.0
                 imagePullPolicy: IfNotPresent
                 lifecycle:
                   preStop:
@@ -363,9 +363,9 @@ spec:
   - admission-webhook
   minKubeVersion: "1.30.0"
   relatedImages:
-  - image: earmark:0.1.0
+  - image: earmark:0.2.0
     name: earmark
-  version: "0.1.0"
+  version: "0.2.0"
   webhookdefinitions:
   - admissionReviewVersions:
     - v1

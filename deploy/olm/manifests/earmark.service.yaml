@@ -5,7 +5,7 @@ metadata:
   labels:
     app.kubernetes.io/instance: earmark
     app.kubernetes.io/name: earmark
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   name: earmark
 spec:
   ports:

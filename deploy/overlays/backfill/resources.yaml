@@ -8,7 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: earmark
     app.kubernetes.io/instance: "earmark"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   schedule: "17 3 * * *"
   concurrencyPolicy: Forbid
@@ -29,7 +29,7 @@ spec:
                 - backfill
                 - --config=/etc/earmark/config.yaml
               name: earmark
-              image: "earmark:0.1.0"
+              image: "earmark:0.2.0"
               imagePullPolicy: IfNotPresent
               terminationMessagePolicy: FallbackToLogsOnError
               securityContext:

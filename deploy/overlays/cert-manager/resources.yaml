@@ -8,7 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: earmark
     app.kubernetes.io/instance: "earmark"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   secretName: earmark-tls
   dnsNames:
@@ -26,7 +26,7 @@ metadata:
   labels:
     app.kubernetes.io/name: earmark
     app.kubernetes.io/instance: "earmark"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   secretName: earmark-authority
   commonName: earmark-authority
@@ -47,7 +47,7 @@ metadata:
   labels:
     app.kubernetes.io/name: earmark
     app.kubernetes.io/instance: "earmark"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   ca:
     secretName: earmark-authority
@@ -60,6 +60,6 @@ metadata:
   labels:
     app.kubernetes.io/name: earmark
     app.kubernetes.io/instance: "earmark"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   selfSigned: {}

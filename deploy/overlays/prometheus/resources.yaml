@@ -8,7 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: earmark
     app.kubernetes.io/instance: "earmark"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   groups:
     - name: earmark
@@ -90,7 +90,7 @@ metadata:
   labels:
     app.kubernetes.io/name: earmark
     app.kubernetes.io/instance: "earmark"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   selector:
     matchLabels:
