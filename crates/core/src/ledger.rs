@@ -106,6 +106,8 @@ pub struct Wrote {
     pub pending: Entries,
     /// The cloud resource that carries `tags`.
     pub resource: Option<Text>,
+    /// On a node, the UID that the CRD of each kind of rule had when its rules were last seen.
+    pub crds: Map,
     #[serde(flatten)]
     unknown: Unknown,
 }
@@ -165,6 +167,7 @@ enum Field<'a> {
     Number(u64),
     Text(&'a Text),
     Entries(&'a Entries),
+    Map(&'a Map),
     Wrote(&'a Wrote),
     Unknown(&'a Value),
 }
@@ -209,6 +212,7 @@ impl Serialize for Wrote {
         let section = |entries| Some(entries).filter(|entries: &&Entries| !entries.is_empty()).map(Field::Entries);
         let known = [
             ("annotations", section(&self.annotations)),
+            ("crds", (!self.crds.is_empty()).then_some(Field::Map(&self.crds))),
             ("displaced", section(&self.displaced)),
             ("labels", section(&self.labels)),
             ("pending", section(&self.pending)),

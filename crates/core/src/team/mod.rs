@@ -28,11 +28,11 @@ const MOST_CONFLICTS: usize = 16;
 
 /// All the Teams of a cluster.
 ///
-/// The default stands for Teams that cannot be seen, as when their CRD is gone. Unlike an empty list, it
-/// withdraws nothing that a Team gave earlier.
+/// The default stands for Teams that cannot be seen, as when their CRD is gone. It withdraws nothing that a Team
+/// gave earlier. Nor does an empty list, which is what a restore or `kubectl delete teams --all` leaves.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Teams {
-    is_listed: bool,
+    were_read: bool,
     by_name: BTreeMap<Text, Team>,
     /// From each name and alias, in lower case, to the name.
     spellings: HashMap<Text, Text>,
@@ -45,7 +45,7 @@ impl Teams {
     /// An invalid Team is still a team, with its contacts. It claims and renames nothing new, and withdraws nothing.
     pub fn new(teams: impl IntoIterator<Item = Team>) -> Self {
         let by_name = teams.into_iter().map(|team| (team.name.clone(), team)).collect();
-        let mut teams = Self { is_listed: true, by_name, ..Self::default() };
+        let mut teams = Self { were_read: true, by_name, ..Self::default() };
         for team in teams.by_name.values() {
             match team.check() {
                 Ok(claims) => teams.claims.extend(claims),
@@ -67,8 +67,14 @@ impl Teams {
         self
     }
 
+    /// Whether the Teams can be seen: they were read, and there is at least one.
     pub fn is_listed(&self) -> bool {
-        self.is_listed
+        self.were_read && !self.is_empty()
+    }
+
+    /// Whether they come from a list, which may have been empty.
+    pub fn were_read(&self) -> bool {
+        self.were_read
     }
 
     pub fn is_empty(&self) -> bool {
@@ -124,13 +130,13 @@ impl Teams {
 
     /// Whether it is known what this team claims today, which may be nothing.
     pub fn knows_claims_of(&self, name: &str) -> bool {
-        self.is_listed && !self.has(name, Reason::Invalid)
+        self.is_listed() && !self.has(name, Reason::Invalid)
     }
 
     /// Whether it is known which labels this team has today, which may be none.
     pub fn knows_labels_of(&self, name: &str) -> bool {
         let is_sound = |team: &&Team| !self.has(&team.name, Reason::Invalid) && !self.has(&team.name, Reason::Circle);
-        self.is_listed && self.lineage(name).iter().all(is_sound)
+        self.is_listed() && self.lineage(name).iter().all(is_sound)
     }
 
     fn has(&self, name: &str, reason: Reason) -> bool {

@@ -138,7 +138,7 @@ impl TeamController {
     async fn publish(&self, objects: Arc<[Arc<TeamObject>]>) {
         let earlier = self.current.borrow().clone();
         // Most events are Earmark's own writes of a status.
-        let is_same = earlier.settings.owners.teams.is_listed()
+        let is_same = earlier.settings.owners.teams.were_read()
             && earlier.objects.iter().map(|old| old.in_force()).eq(objects.iter().map(|new| new.in_force()));
         let teams: Option<Teams> = if is_same {
             None

@@ -62,7 +62,8 @@ fn a_claims_labels_go_only_when_its_team_is_known_to_have_given_them_up() {
         (json!({"ads": claiming("gpu(", &json!({}))}), &kept),
         (circle, &kept),
         (json!({"ads": {}}), &gone),
-        (json!({}), &gone),
+        (json!({"search": {}}), &gone),
+        (json!({}), &kept),
     ] {
         let mut node = node("n", json!({"agent": "gpu"}));
         settle(&with_teams(&[], &json!({"ads": claiming("gpu", &json!({"cost": "2"}))})), &mut node);

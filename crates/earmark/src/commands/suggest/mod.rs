@@ -65,7 +65,7 @@ pub async fn run(args: &Args) -> anyhow::Result<bool> {
             &suggestion,
             &args.cluster,
             installation.as_ref(),
-            settings.teams.is_listed(),
+            settings.teams.were_read(),
         )?;
     } else {
         terminal::paragraph("There is nothing to add, so no file was written.")?;
