@@ -7,17 +7,7 @@ use earmark_lab::{Run, Tool};
 use serde_json::{Value, json};
 use xtask::workspace::root;
 
-use crate::{assert_kept, json, text};
-
-/// Each is set on top of `given/values.yaml` and `given/config.yaml`. Together they reach every value.
-const CASES: [&str; 5] = [
-    "config.cloud.provider=aws",
-    "config.cloud.provider=gcp,enforce=warn,dryRun=true,config.owners.podTemplates=false",
-    "config.cloud.provider=azure,enforce=audit",
-    "aws.controllersKubernetes.enabled=false,aws.roleArn=arn:aws:iam::123456789012:role/existing,enforce=false,\
-     image.digest=sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef",
-    "config.cloud.provider=azure,azure.serviceOperator.enabled=false,azure.clientId=00000000-0000-4000-8000-000000000002",
-];
+use crate::{RELEASES, Release};
 
 fn template(chart: &Path) -> Run {
     Run::new(Tool::HELM_4.path()).args("template earmark --namespace earmark-system").arg(chart)
@@ -71,27 +61,45 @@ fn summary(rendered: &str, values: &BTreeSet<String>) -> Value {
     objects.iter().map(entry).collect()
 }
 
-fn summaries(chart: &Path) -> Value {
-    let mut values: Value = serde_saphyr::from_str(&text("given/values.yaml")).unwrap();
+/// A case is `defaults`, or what is set on top of `given/values.yaml` and `recorded/config.json`.
+fn summaries<'a>(release: Release, chart: &Path, cases: impl Iterator<Item = &'a String>) -> Value {
+    // That a value is gone is the other test's finding.
+    let known = defaults(chart);
+    let still_known = |mut values: Value| {
+        values
+            .as_object_mut()
+            .unwrap()
+            .retain(|key, _| known.get(key).is_some() || ["enabled", "global"].contains(&&**key));
+        values.to_string()
+    };
+    let mut values: Value = serde_saphyr::from_str(&release.text("given/values.yaml")).unwrap();
     let mut markers = distinctive(&values);
     markers.extend(["example.com/team", "role/existing", "sha256:0123", "8000-000000000002"].map(String::from));
-    values["config"] = json("recorded/config.json");
+    values["config"] = release.json("recorded/config.json");
 
-    let with_old_defaults = template(chart).args("--values -").stdin(text("recorded/values.json"));
-    let mut summaries = json!({"defaults": summary(&with_old_defaults.run(), &BTreeSet::new())});
-    for case in CASES {
-        let rendered = template(chart).args("--values - --set").arg(case).stdin(values.to_string()).run();
-        summaries[case] = summary(&rendered, &markers);
-    }
-    summaries
+    let of_case = |case: &String| {
+        let helm = template(chart).args("--values -");
+        if case == "defaults" {
+            summary(&helm.stdin(still_known(release.json("recorded/values.json"))).run(), &BTreeSet::new())
+        } else {
+            summary(&helm.arg("--set").arg(case).stdin(still_known(values.clone())).run(), &markers)
+        }
+    };
+    cases.map(|case| (case, of_case(case))).collect()
 }
 
 #[test]
 fn every_value_keeps_its_default() {
-    assert_kept(&json("recorded/values.json"), &defaults(&root().join("charts/earmark")));
+    for release in RELEASES {
+        release.assert_kept(&release.json("recorded/values.json"), &defaults(&root().join("charts/earmark")));
+    }
 }
 
 #[test]
 fn every_value_is_accepted_and_reaches_the_objects_that_it_reached() {
-    assert_kept(&json("recorded/chart.json"), &summaries(&root().join("charts/earmark")));
+    for release in RELEASES {
+        let recorded = release.json("recorded/chart.json");
+        let today = summaries(release, &root().join("charts/earmark"), recorded.as_object().unwrap().keys());
+        release.assert_kept(&recorded, &today);
+    }
 }

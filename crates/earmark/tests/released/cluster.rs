@@ -1,4 +1,4 @@
-//! A cluster and a cloud as the release left them. No controllers run, so nothing but Earmark changes them.
+//! A cluster and a cloud as a release left them. No controllers run, so nothing but Earmark changes them.
 
 use std::collections::HashMap;
 
@@ -6,12 +6,13 @@ use earmark_lab::{Earmark, Lab, Port, Run, Scratch, User, wait_for};
 use earmark_standin::{Identity, StandIn};
 use serde_json::{Value, json};
 
-use crate::{BINARY, authority, fixture, json, text};
+use crate::{BINARY, Release, authority};
 
 pub const WEBHOOKS: &str = "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations";
 pub const TEAM: &str = "example.com/team";
 
 pub struct Cluster {
+    pub release: Release,
     pub lab: Lab,
     pub cloud: StandIn,
     /// The API path of each restored object.
@@ -23,16 +24,20 @@ pub struct Cluster {
 
 impl Cluster {
     /// Starts a cluster with today's CRDs, and puts the recorded objects and tags there.
-    pub fn restore() -> Self {
+    pub fn restore(release: Release) -> Self {
         let (lab, files) = (Lab::builder().without_controller_manager().start(), Scratch::create());
         lab.apply(&Run::new(BINARY).args("crds").run());
+        if release.fixture("given/crds.yaml").exists() {
+            lab.apply(&release.text("given/crds.yaml"));
+        }
         let (cloud, webhook) = (StandIn::start(files.path()), Port::reserve());
-        let mut cluster = Self { lab, cloud, paths: Vec::new(), ca_bundle: String::new(), webhook, _files: files };
-        for (id, tags) in json("recorded/tags.json").as_object().unwrap() {
+        let mut cluster =
+            Self { release, lab, cloud, paths: Vec::new(), ca_bundle: String::new(), webhook, _files: files };
+        for (id, tags) in release.json("recorded/tags.json").as_object().unwrap() {
             cluster.cloud.put(id, tags);
         }
         let mut new_uids = HashMap::new();
-        for recorded in json("recorded/objects.json").as_array().unwrap() {
+        for recorded in release.json("recorded/objects.json").as_array().unwrap() {
             // Owners and claims come before the objects that refer to them.
             let text =
                 new_uids.iter().fold(recorded.to_string(), |text, (old, new): (_, &String)| text.replace(old, new));
@@ -58,6 +63,10 @@ impl Cluster {
         });
         assert!(created.is_success(), "{path} is no longer valid: {:#}", created.body);
         if object["status"].is_object() {
+            // The object starts again at the first generation, and its status must still be about the present one.
+            let recorded = format!("\"observedGeneration\":{}", object["metadata"]["generation"]);
+            let status = object["status"].to_string().replace(&recorded, "\"observedGeneration\":1");
+            object["status"] = serde_json::from_str(&status).unwrap();
             self.lab.patch(&format!("{path}/status?fieldValidation=Strict"), &json!({"status": object["status"]}));
         }
         self.lab.patch(&path, &json!({"metadata": {"managedFields": managers}}));
@@ -74,9 +83,14 @@ impl Cluster {
     }
 
     pub fn command(&self, user: &User, args: &str) -> Run {
-        let command = user.command(BINARY, args).arg("--config").arg(fixture("given/config.yaml"));
+        let command = user.command(BINARY, args).arg("--config").arg(self.release.fixture("given/config.yaml"));
         let environment = self.cloud.environment(Identity::AwsWebIdentity);
         environment.into_iter().fold(command, |command, (name, value)| command.env(name, value))
+    }
+
+    /// The release's configuration, with no wait before a label is taken off.
+    pub fn config(&self) -> String {
+        self.release.text("given/config.yaml") + "---\nowners: {grace: 0s}\n"
     }
 
     /// Starts `serve` behind webhooks that have the release's routes, and trust only the stored authorities.
@@ -88,7 +102,7 @@ impl Cluster {
         }
         self.lab.create(WEBHOOKS, &webhooks);
 
-        let server = self.lab.earmark(BINARY).config(&text("given/config.yaml")).without_cert_dir();
+        let server = self.lab.earmark(BINARY).config(&self.config()).without_cert_dir();
         let server = server
             .args("--cert-secret=earmark-certificate --webhook-configuration=earmark --webhook-hostname=127.0.0.1")
             .args(&format!("--leader-elect --webhook-bind-address={}", self.webhook));

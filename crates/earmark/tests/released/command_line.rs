@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use earmark_lab::{Run, Scratch};
 use serde_json::{Map, Value, json};
 
-use crate::{BINARY, assert_kept, text};
+use crate::{BINARY, RELEASES, lost};
 
 /// Runs a line such as `labeller -help`, with the binary under that name.
 fn help(line: &str) -> String {
@@ -60,13 +60,20 @@ fn flag(entry: &str) -> (String, Value) {
 
 #[test]
 fn every_command_and_program_name_keeps_its_flags_with_their_defaults_and_values() {
-    let (mut released, mut today) = (json!({}), json!({}));
-    for section in text("recorded/help.txt").split("\n$ ").skip(1) {
-        let (line, recorded) = section.split_once('\n').unwrap();
-        released[line] = interface(recorded);
-        today[line] = interface(&help(line));
+    for release in RELEASES {
+        let (mut released, mut today) = (json!({}), json!({}));
+        for section in release.text("recorded/help.txt").split("\n$ ").skip(1) {
+            let (line, recorded) = section.split_once('\n').unwrap();
+            released[line] = interface(recorded);
+            today[line] = interface(&help(line));
+        }
+        let output =
+            json!({"short": "-o", "needsValue": true, "default": "table", "values": ["table", "yaml", "json"]});
+        assert_eq!(
+            lost(&output, &released["earmark plan -h"]["flags"]["--output"], ""),
+            [""; 0],
+            "the help is misread"
+        );
+        release.assert_kept(&released, &today);
     }
-    let output = json!({"short": "-o", "needsValue": true, "default": "table", "values": ["table", "yaml", "json"]});
-    assert_eq!(released["earmark plan -h"]["flags"]["--output"], output);
-    assert_kept(&released, &today);
 }

@@ -3,7 +3,7 @@
 use earmark_lab::{Run, Scratch};
 use serde_json::Value;
 
-use crate::{BINARY, assert_kept, fixture, json};
+use crate::{BINARY, RELEASES, lost};
 
 fn show() -> Run {
     Run::new(BINARY).args("config show -o json")
@@ -19,19 +19,28 @@ fn with_booleans_inverted(value: Value) -> Value {
 
 #[test]
 fn every_key_keeps_its_default() {
-    assert_kept(&json("recorded/defaults.json"), &show().json());
+    for release in RELEASES {
+        release.assert_kept(&release.json("recorded/defaults.json"), &show().json());
+    }
 }
 
 #[test]
 fn a_file_with_every_key_means_what_it_meant() {
-    assert_kept(&json("recorded/config.json"), &show().arg("--config").arg(fixture("given/config.yaml")).json());
+    for release in RELEASES {
+        let files = release.files_with_every_key.iter().map(|name| release.fixture(name));
+        let show = files.fold(show(), |show, file| show.arg("--config").arg(file));
+        release.assert_kept(&release.json("recorded/config.json"), &show.json());
+    }
 }
 
 #[test]
-fn what_the_release_printed_is_a_valid_file_and_every_boolean_takes_both_values() {
-    let (directory, printed) = (Scratch::create(), json("recorded/config.json"));
-    for config in [printed.clone(), with_booleans_inverted(printed)] {
-        let file = directory.write("config.json", config.to_string());
-        assert_kept(&config, &show().arg("--config").arg(file).json());
+fn what_a_release_printed_is_a_valid_file_and_every_boolean_takes_both_values() {
+    for release in RELEASES {
+        let (directory, printed) = (Scratch::create(), release.json("recorded/config.json"));
+        for config in [printed.clone(), with_booleans_inverted(printed)] {
+            let file = directory.write("config.json", config.to_string());
+            // A default may give way, but a value that is written down still has to count.
+            assert_eq!(lost(&config, &show().arg("--config").arg(file).json(), ""), [""; 0], "{}", release.commit);
+        }
     }
 }

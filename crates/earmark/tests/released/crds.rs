@@ -3,7 +3,7 @@
 use earmark_lab::Run;
 use serde_json::Value;
 
-use crate::{BINARY, assert_kept, text};
+use crate::{BINARY, RELEASES};
 
 /// These may be reworded or relaxed.
 const NOT_PINNED: [&str; 10] = [
@@ -37,5 +37,8 @@ fn by_name(yaml: &str) -> Value {
 
 #[test]
 fn every_crd_keeps_its_names_versions_columns_and_fields() {
-    assert_kept(&pinned(by_name(&text("recorded/crds.yaml"))), &by_name(&Run::new(BINARY).args("crds").run()));
+    let today = by_name(&Run::new(BINARY).args("crds").run());
+    for release in RELEASES {
+        release.assert_kept(&pinned(by_name(&release.text("recorded/crds.yaml"))), &today);
+    }
 }

@@ -1,4 +1,4 @@
-//! What the release 08a312a offered and stored, to which later releases may only add. See README.md in this folder.
+//! What the releases 08a312a and cab6baa offered and stored. See README.md in this folder.
 #![cfg(test)]
 
 mod authority;
@@ -16,16 +16,39 @@ use serde_json::Value;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_earmark");
 
-fn fixture(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released").join(name)
+/// What a release offered and today's does not: a part of the line that reports the loss, and the name under which the
+/// changelog's upgrade steps have it.
+const GAVE_WAY: &[(&str, &str)] = &[];
+
+const RELEASES: [Release; 2] = [FIRST, SECOND];
+const FIRST: Release = Release { commit: "08a312a", files_with_every_key: &["given/config.yaml"] };
+const SECOND: Release =
+    Release { commit: "cab6baa", files_with_every_key: &["given/config.yaml", "given/other-keys.yaml"] };
+
+#[derive(Clone, Copy, PartialEq)]
+struct Release {
+    commit: &'static str,
+    files_with_every_key: &'static [&'static str],
 }
 
-fn text(name: &str) -> String {
-    std::fs::read_to_string(fixture(name)).unwrap()
-}
+impl Release {
+    fn fixture(self, name: &str) -> PathBuf {
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released").join(self.commit).join(name)
+    }
 
-fn json(name: &str) -> Value {
-    serde_json::from_str(&text(name)).unwrap()
+    fn text(self, name: &str) -> String {
+        std::fs::read_to_string(self.fixture(name)).unwrap()
+    }
+
+    fn json(self, name: &str) -> Value {
+        serde_json::from_str(&self.text(name)).unwrap()
+    }
+
+    #[track_caller]
+    fn assert_kept(self, released: &Value, today: &Value) {
+        let broken = broken(released, today);
+        assert!(broken.is_empty(), "this breaks with {}:\n{}", self.commit, broken.join("\n"));
+    }
 }
 
 /// What `today` lacks of `released`. A map may have gained keys, and a list that was not empty may have gained items.
@@ -48,10 +71,21 @@ fn lost(released: &Value, today: &Value, path: &str) -> Vec<String> {
     }
 }
 
-#[track_caller]
-fn assert_kept(released: &Value, today: &Value) {
-    let lost = lost(released, today, "");
-    assert!(lost.is_empty(), "this breaks with the release:\n{}", lost.join("\n"));
+/// The losses for which the changelog has no upgrade step.
+fn broken(released: &Value, today: &Value) -> Vec<String> {
+    let mut lost = lost(released, today, "");
+    lost.retain(|loss| !GAVE_WAY.iter().any(|(part, _)| loss.contains(part)));
+    lost
+}
+
+#[test]
+fn the_changelog_has_an_upgrade_step_for_everything_that_gave_way() {
+    let changelog = include_str!("../../../../CHANGELOG.md");
+    let sections = changelog.split("\n### ").filter(|section| section.starts_with("Upgrade steps"));
+    let steps: String = sections.collect();
+    for (loss, name) in GAVE_WAY {
+        assert!(steps.contains(name), "{loss:?} is let through, but no upgrade step names {name}");
+    }
 }
 
 #[test]
@@ -59,6 +93,6 @@ fn the_comparison_allows_additions_and_names_every_loss() {
     let released = serde_json::json!({"a": {"b": 1, "c": null}, "list": [{"d": 2}], "empty": []});
     let more = serde_json::json!({"a": {"b": 1, "c": null, "e": 3}, "list": [4, {"d": 2, "f": 5}], "empty": []});
     let less = serde_json::json!({"a": {"b": "1"}, "list": [{}], "empty": [6]});
-    assert_kept(&released, &more);
+    assert_eq!(lost(&released, &more, ""), [""; 0]);
     assert_eq!(lost(&released, &less, "").len(), 4);
 }

@@ -5,37 +5,21 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use crate::cluster::{Cluster, TEAM};
-use crate::{assert_kept, fixture, json, text};
+use crate::{RELEASES, Release};
 
-/// None of these writes. Each runs with a renamed team, so that there are changes to show.
-const COMMANDS: [&str; 13] = [
-    "plan -f manifests.yaml",
-    "explain deployment/web -n shop",
-    "explain configmap/unowned -n wild",
-    "explain pvc/data -n shop",
-    "explain node/gpu-1",
-    "backfill --dry-run -n shop --cluster-level-apis=false",
-    "backfill --summary -n shop --cluster-level-apis=false",
-    "remove --dry-run -n shop --cluster-level-apis=false",
-    "remove --dry-run --nodes --cloud",
-    "report",
-    "report -n shop",
-    // A user without rights fills the lists of failures.
-    "stranger: backfill --dry-run -n shop --cluster-level-apis=false",
-    "stranger: report -n shop",
-];
-
-fn outputs(cluster: &Cluster) -> Value {
+/// None of the commands writes. Each runs with a renamed team, so that there are changes to show. A line that starts with
+/// `stranger:` runs as a user without rights, which fills the lists of failures.
+fn outputs<'a>(cluster: &Cluster, lines: impl Iterator<Item = &'a String>) -> Value {
     let renamed = cluster.lab.file("renamed.yaml", "owners: {aliases: {sales: billing}}");
     let stranger = cluster.lab.user("stranger");
     let output = |line: &str| {
         let (user, args) = line.strip_prefix("stranger: ").map_or((&*cluster.lab, line), |args| (&stranger, args));
         let command = cluster.command(user, args).args("-o json --config").arg(&renamed);
-        let output = command.current_dir(fixture("given")).output();
+        let output = command.current_dir(cluster.release.fixture("given")).output();
         let printed: Value = serde_json::from_str(&output.stdout).unwrap_or_else(|_| panic!("{line}: {output:?}"));
         json!({"status": output.code, "printed": printed})
     };
-    COMMANDS.into_iter().map(|line| (line, output(line))).collect()
+    lines.map(|line| (line, output(line))).collect()
 }
 
 /// The path of every key, and the type of every value that is not null: `.groups[].name` and `.groups[].name: string`.
@@ -58,15 +42,26 @@ fn shapes(outputs: &Value) -> Value {
 }
 
 #[test]
-fn the_commands_keep_their_json_and_csv_and_remove_takes_back_all_that_the_release_wrote() {
-    let cluster = Cluster::restore();
-    assert_kept(&shapes(&json("recorded/output.json")), &shapes(&outputs(&cluster)));
+fn the_commands_keep_their_json_and_csv_and_remove_takes_back_all_that_a_release_wrote() {
+    for release in RELEASES {
+        let cluster = Cluster::restore(release);
+        prints_what_it_printed(release, &cluster);
+        takes_everything_back(&cluster);
+    }
+}
 
-    let (released, today) = (text("recorded/report.csv"), cluster.command(&cluster.lab, "report -n shop -o csv").run());
+fn prints_what_it_printed(release: Release, cluster: &Cluster) {
+    let recorded = release.json("recorded/output.json");
+    release.assert_kept(&shapes(&recorded), &shapes(&outputs(cluster, recorded.as_object().unwrap().keys())));
+
+    let released = release.text("recorded/report.csv");
+    let today = cluster.command(&cluster.lab, "report -n shop -o csv").run();
     let columns = |csv: &str| csv.lines().next().unwrap().split(',').map(String::from).collect::<Vec<_>>();
     assert!(columns(&today).starts_with(&columns(&released)), "new columns go at the end: {:?}", columns(&today));
+}
 
-    cluster.command(&cluster.lab, "remove --yes --templates --nodes --cloud").run();
+fn takes_everything_back(cluster: &Cluster) {
+    cluster.command(&cluster.lab, "remove --yes --custom-resources --templates --nodes --cloud").run();
     assert_eq!(cluster.cloud.tags("vol-01"), json!({"backup": "daily"}));
     assert_eq!(cluster.cloud.tags("i-01"), json!({"Name": "gpu-1"}));
     let node = cluster.get("nodes/gpu-1");
@@ -82,7 +77,10 @@ fn the_commands_keep_their_json_and_csv_and_remove_takes_back_all_that_the_relea
         for ledger in [owners, "applied-node", "applied-tags"] {
             assert_eq!(metadata["annotations"][format!("earmark.dev/{ledger}")], Value::Null, "{path}");
         }
-        let is_set_by_hand = path.ends_with("/namespaces/shop") || path.ends_with("/by-hand");
-        assert_eq!(metadata["labels"][TEAM].is_string(), is_set_by_hand, "{path}");
+        let is_set_by_hand =
+            ["/namespaces/shop", "/by-hand", "/applications/site"].iter().any(|end| path.ends_with(end));
+        // A template that an operator wrote is the operator's to change, and these two carry its labels.
+        let is_operators = path.contains("/operated-");
+        assert_eq!(metadata["labels"][TEAM].is_string(), is_set_by_hand || is_operators, "{path}");
     }
 }

@@ -1,4 +1,4 @@
-//! Today's server, started on what the release stored.
+//! Today's server, started on what a release stored.
 
 use std::collections::BTreeMap;
 
@@ -6,24 +6,33 @@ use earmark_lab::{Earmark, wait_eq, wait_for, wait_until};
 use serde_json::{Value, json};
 
 use crate::cluster::{Cluster, TEAM, WEBHOOKS};
-use crate::{json, lost, text};
+use crate::{FIRST, Release, SECOND, broken};
 
 const CONFIG_MAPS: &str = "/api/v1/namespaces/shop/configmaps";
 const NODES: &str = "/api/v1/nodes";
 const RACK: &str = "racks.example.com/rack";
 
 #[test]
-fn serve_takes_over_without_a_write_follows_changes_and_keeps_its_routes_probes_and_metrics() {
-    let cluster = Cluster::restore();
+fn serve_takes_over_from_the_first_release() {
+    takes_over_follows_changes_and_keeps_its_routes_probes_and_metrics(FIRST);
+}
+
+#[test]
+fn serve_takes_over_from_the_second_release() {
+    takes_over_follows_changes_and_keeps_its_routes_probes_and_metrics(SECOND);
+}
+
+fn takes_over_follows_changes_and_keeps_its_routes_probes_and_metrics(release: Release) {
+    let cluster = Cluster::restore(release);
     let earmark = takes_over_without_a_write(&cluster);
     answers_on_the_released_routes(&cluster, &earmark);
     follows_changes(&cluster, &earmark);
 
     // A refused reload gives the counter of errors its first series.
     earmark.write_config("owners: 1");
-    let released = metrics(&text("recorded/metrics.txt"));
+    let released = metrics(&release.text("recorded/metrics.txt"));
     wait_for("every released metric is there", || {
-        let lost = lost(&released, &metrics(&earmark.metrics().text), "");
+        let lost = broken(&released, &metrics(&earmark.metrics().text));
         if lost.is_empty() { Ok(()) } else { Err(lost) }
     });
 }
@@ -65,7 +74,7 @@ fn answers_on_the_released_routes(cluster: &Cluster, earmark: &Earmark) {
 fn follows_changes(cluster: &Cluster, earmark: &Earmark) {
     let Cluster { lab, cloud, .. } = cluster;
     let template = cluster.get("deployments/web")["spec"]["template"].take();
-    earmark.write_config(&text("given/config.yaml").replace("{sales: retail}", "{sales: billing, payments: search}"));
+    earmark.write_config(&cluster.config().replace("{sales: retail}", "{sales: billing, payments: search}"));
     for part in ["deployments/web", "replicasets/web", "pods/web", "claims/data", "volumes/data"] {
         wait_eq(part, "billing", || label(&cluster.get(part), TEAM));
     }
@@ -73,7 +82,7 @@ fn follows_changes(cluster: &Cluster, earmark: &Earmark) {
     assert_eq!(cluster.get("deployments/web")["spec"]["template"], template);
 
     lab.patch("/api/v1/namespaces/shop/persistentvolumeclaims/data", &json!({"metadata": {"labels": {"app": null}}}));
-    let mut tags = json("recorded/tags.json")["vol-01"].take();
+    let mut tags = cluster.release.json("recorded/tags.json")["vol-01"].take();
     tags[TEAM] = json!("billing");
     tags.as_object_mut().unwrap().remove("app").unwrap();
     wait_eq("the disk's tags", tags, || cloud.tags("vol-01"));
