@@ -30,6 +30,10 @@ enforce: "off"
 # The namespaces in which that holds, as a label selector. Those that Earmark does not label are always left out.
 enforceNamespaceSelector: {}
 
+# Who may read the Teams and the configuration, as `earmark explain` and `earmark report` need to. Subjects as in a
+# RoleBinding, such as {kind: Group, name: developers}.
+readers: []
+
 # Stop kubelets from editing the annotations that record what Earmark wrote on their nodes.
 protectNodeLedgers: true
 

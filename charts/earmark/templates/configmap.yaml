@@ -37,3 +37,7 @@ metadata:
 data:
   config.yaml: |
     {{- toYaml $config | nindent 4 }}
+    {{- with include "earmark.variables" . | fromJsonArray }}
+    ---
+    {{- dict "env" . | toYaml | nindent 4 }}
+    {{- end }}

@@ -42,7 +42,7 @@ pub async fn run(args: &Args) -> anyhow::Result<()> {
         .ok_or_else(|| Usage::new(format!("{named:?} does not name an object: write KIND/NAME, as in pod/web-0")))?;
     let local = args.config.local()?;
     let context = super::read_only(args.cluster.connect().await?);
-    let Chosen { settings, server, .. } = local.choose(&context.api, None, Intent::READ).await?.with_warning();
+    let Chosen { settings, server } = local.choose(&context.api, None, Intent::READ).await?;
     let settings = super::with_teams(&context.api, settings).await?;
     let resource = find_resource(&*context.discovery().await?, kind)?;
     let namespace = if resource.namespaced { args.namespace.as_deref().unwrap_or(&context.namespace) } else { "" };

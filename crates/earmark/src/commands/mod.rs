@@ -10,6 +10,7 @@ mod remove;
 mod report;
 mod routes;
 mod suggest;
+mod team_files;
 
 use std::{io::Write, process::ExitCode, sync::Arc};
 

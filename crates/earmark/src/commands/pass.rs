@@ -74,11 +74,8 @@ impl Args {
     pub async fn connect(&self, calls_cloud: bool) -> anyhow::Result<(Context, Settings)> {
         let local = self.config.local()?;
         let api = self.cluster.connect().await?;
-        let settings = local
-            .choose(&api, None, Intent { writes: !self.changes_nothing(), calls_cloud })
-            .await?
-            .with_warning()
-            .settings;
+        let settings =
+            local.choose(&api, None, Intent { writes: !self.changes_nothing(), calls_cloud }).await?.settings;
         let settings = super::with_teams(&api, settings).await?;
         Ok((Context::new(api, Arc::default(), self.writes_per_second, self.changes_nothing()), settings))
     }

@@ -6,14 +6,14 @@ use earmark_engine::controller::obstacle::{Installed, Server};
 
 use super::{
     Config, ConfigArgs, Settings,
-    installed::{Installation, Unreadable},
+    installed::{Installation, Unknown},
 };
 use crate::{
     flags::{Program, Usage},
     output,
 };
 
-/// What a command is about to do, which decides how sure it has to be of its configuration.
+/// What a command is about to do with its configuration.
 #[derive(Clone, Copy, Default)]
 pub struct Intent {
     pub writes: bool,
@@ -38,18 +38,6 @@ pub struct Chosen {
     pub settings: Settings,
     /// What the search has found out about the server.
     pub server: Installed,
-    /// Why the defaults stand in for the installed configuration. A result that is passed on has to say so itself.
-    pub doubt: Option<String>,
-}
-
-impl Chosen {
-    /// For a command whose result has no place for the doubt.
-    pub fn with_warning(self) -> Self {
-        if let Some(doubt) = &self.doubt {
-            output::aside(&format!("warning: {doubt}"));
-        }
-        self
-    }
 }
 
 impl ConfigArgs {
@@ -68,63 +56,61 @@ impl Local {
     /// The configuration for one cluster. Unless it was given, one line says where it came from, and names `context`.
     pub async fn choose(&self, api: &Api, context: Option<&str>, intent: Intent) -> anyhow::Result<Chosen> {
         if self.is_given {
-            return Ok(Chosen { settings: self.settings.clone(), server: Installed::Unknown, doubt: None });
+            return Ok(Chosen { settings: self.settings.clone(), server: Installed::Unknown });
         }
         let cluster = context.map(|context| format!("cluster {context}: ")).unwrap_or_default();
-        let (settings, server, line) = match installed(api).await {
+        match installed(api).await {
             Ok(Some(Found { settings, server, origin })) => {
                 if intent.calls_cloud {
                     refuse_own_endpoint(&settings.config.cloud)?;
                 }
-                (settings, Installed::Yes(server), format!("note: {cluster}using the configuration of {origin}"))
+                output::aside(&format!("note: {cluster}using the configuration of {origin}"));
+                Ok(Chosen { settings, server: Installed::Yes(server) })
             }
-            Ok(None) => (
-                self.settings.clone(),
-                Installed::No,
-                format!("note: {cluster}found no installation, so using the defaults"),
-            ),
-            Err(Unknown::Unreadable(Unreadable::Cluster(error))) => return Err(error.into()),
-            Err(Unknown::Unreadable(Unreadable::Installation(why))) if !intent.writes => {
-                let advice = "Using the defaults, so the result may be wrong: pass the configuration with --config";
-                let doubt = Some(format!("{why}. {advice}"));
-                return Ok(Chosen { settings: self.settings.clone(), server: Installed::Unknown, doubt });
+            Ok(None) => {
+                output::aside(&format!("note: {cluster}found no installation, so using the defaults"));
+                Ok(Chosen { settings: self.settings.clone(), server: Installed::No })
             }
-            Err(Unknown::Unreadable(Unreadable::Installation(why)) | Unknown::Ambiguous(why)) => {
+            Err(Unknown::Cluster(error)) => Err(error.into()),
+            Err(Unknown::Forbidden(why) | Unknown::Unclear(why)) => {
                 let written = if intent.writes { "Nothing was written. " } else { "" };
                 let message = format!("{why}. {written}Pass the configuration with --config");
-                return Err(Usage::new(output::plain(&message)).into());
+                Err(Usage::new(output::plain(&message)).into())
             }
-        };
-        output::aside(&line);
-        Ok(Chosen { settings, server, doubt: None })
+        }
     }
 
     /// For a command that compares: the configuration that the cluster runs with today, whatever was given.
-    pub async fn present(&self, api: &Api) -> anyhow::Result<Chosen> {
+    ///
+    /// Where no right would show that one, the given one stands for it, and the result has to carry the warning.
+    pub async fn present(&self, api: &Api) -> anyhow::Result<(Chosen, Option<String>)> {
         if !self.is_given {
-            return self.choose(api, None, Intent::READ).await;
+            return Ok((self.choose(api, None, Intent::READ).await?, None));
         }
-        let defaults = Config::default().compile(self.settings.server.clone())?;
-        let (settings, server, line) = match installed(api).await {
+        match installed(api).await {
             Ok(Some(Found { settings, server, origin })) => {
-                (settings, Installed::Yes(server), format!("note: comparing with the configuration of {origin}"))
+                output::aside(&format!("note: comparing with the configuration of {origin}"));
+                Ok((Chosen { settings, server: Installed::Yes(server) }, None))
             }
-            Ok(None) => (defaults, Installed::No, "note: found no installation, so comparing with the defaults".into()),
-            Err(Unknown::Unreadable(Unreadable::Cluster(error))) => return Err(error.into()),
-            Err(Unknown::Unreadable(Unreadable::Installation(why)) | Unknown::Ambiguous(why)) => {
-                let doubt = Some(format!("{why}. Comparing with the defaults, so the result may be wrong"));
-                return Ok(Chosen { settings: defaults, server: Installed::Unknown, doubt });
+            Ok(None) => {
+                output::aside("note: found no installation, so comparing with the defaults");
+                let settings = Config::default().compile(self.settings.server.clone())?;
+                Ok((Chosen { settings, server: Installed::No }, None))
             }
-        };
-        output::aside(&line);
-        Ok(Chosen { settings, server, doubt: None })
+            Err(Unknown::Cluster(error)) => Err(error.into()),
+            Err(Unknown::Forbidden(why)) => Err(Usage::new(output::plain(&why)).into()),
+            Err(Unknown::Unclear(why)) => {
+                let warning = format!(
+                    "{why}. The given configuration stands for it, so the changes of labels are complete, but a change of \
+                     the cloud settings does not show"
+                );
+                // Its namespace still matters, as node rules count there.
+                let found = Installation::find(api).await.ok().and_then(|found| found.into_iter().next());
+                let server = found.map_or(Installed::Unknown, |found| Installed::Yes(found.server));
+                Ok((Chosen { settings: self.settings.clone(), server }, Some(warning)))
+            }
+        }
     }
-}
-
-/// Why there is no one installed configuration.
-pub enum Unknown {
-    Unreadable(Unreadable),
-    Ambiguous(String),
 }
 
 pub struct Found {
@@ -137,22 +123,22 @@ pub struct Found {
 /// The installed server, whatever the command was given. `None` without an installation.
 pub async fn installed(api: &Api) -> Result<Option<Found>, Unknown> {
     let mut read = Vec::new();
-    for installation in Installation::find(api).await.map_err(Unknown::Unreadable)? {
-        let (settings, sources) = installation.settings(api).await.map_err(Unknown::Unreadable)?;
+    for installation in Installation::find(api).await? {
+        let (settings, sources) = installation.settings(api).await?;
         let sources = if sources.is_empty() { "the defaults".to_owned() } else { sources.join(", ") };
         let origin = format!("{}, from {sources}", installation.server);
         read.push(Found { settings, server: installation.server, origin });
     }
     if read.iter().any(|found| found.settings.config != read[0].settings.config) {
         let origins: Vec<_> = read.iter().map(|found| found.origin.as_str()).collect();
-        return Err(Unknown::Ambiguous(format!(
+        return Err(Unknown::Unclear(format!(
             "Earmark is installed {} times, with different configurations: {}",
             read.len(),
             origins.join("; ")
         )));
     }
     // Of several that agree, one that writes matters most.
-    Ok(read.into_iter().min_by_key(|found| (!found.server.is_running, found.server.is_dry_run)))
+    Ok(read.into_iter().min_by_key(|found| (found.server.is_running != Some(true), found.server.is_dry_run)))
 }
 
 /// Whoever administers a cluster must not thereby decide where its users' own cloud tokens are sent.

@@ -52,3 +52,14 @@ impl Environment {
 fn names() -> impl Iterator<Item = String> {
     legacy::variables().chain([PATHS, legacy::PATH_VARIABLE].map(str::to_owned))
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_chart_knows_every_variable_that_sets_a_key() {
+        let template = include_str!("../../../../charts/earmark/templates/readers.yaml");
+        for name in super::legacy::variables() {
+            assert!(name.starts_with("NPLSO_") || template.contains(&format!("{name:?}")), "{name}");
+        }
+    }
+}

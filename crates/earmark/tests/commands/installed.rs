@@ -2,15 +2,17 @@
 
 use std::fs;
 
-use earmark_lab::{Run, Scratch, Webhooks, wait_eq};
+use earmark_lab::{Run, Scratch, User, Webhooks, wait_eq};
 use earmark_standin::{Identity, StandIn};
 use serde_json::{Value, json};
 use xtask::workspace::root;
 
 use crate::{
     BINARY, assert_says,
-    scene::{BINDINGS, Scene, install, render, start_lab, wait_readable},
+    scene::{BINDINGS, Scene, install, render, render_chart, start_lab, wait_readable},
 };
+
+const RELEASED_CHART: &str = "crates/earmark/tests/released/cab6baa/chart";
 
 /// The label key that `explain` asks for, and the one line that it says beside its result.
 #[track_caller]
@@ -51,8 +53,10 @@ fn every_command_uses_the_configuration_of_a_release_of_any_name_in_any_namespac
 fn the_released_chart_the_manifests_and_a_server_without_webhooks_are_found() {
     let scene = Scene::new("forms");
     scene.lab.namespace("platform");
-    scene.lab.apply(include_str!("released.yaml"));
-    assert_eq!(key_and_line(&scene).0, "released.io/team");
+    let values =
+        json!({"config": scene.config("released.io/team", "a"), "env": [{"name": "LABEL_PREFIX", "value": "old.io"}]});
+    scene.lab.apply(&render_chart(&scene.lab, RELEASED_CHART, "old", "platform", &values));
+    assert_eq!(key_and_line(&scene).0, "old.io/team");
 
     scene.uninstall();
     let owners = json!({"enabled": false, "labels": {"group": "quiet.io/team"}});
@@ -70,39 +74,33 @@ fn the_released_chart_the_manifests_and_a_server_without_webhooks_are_found() {
 }
 
 #[test]
-fn the_deployments_further_files_and_variables_count_as_they_do_for_the_server() {
+fn a_deployment_with_a_source_beside_its_config_map_gives_no_answer() {
     let scene = Scene::new("layers");
-    scene.lab.namespace("layered");
-    let rules = json!([{"namespace": "layers", "supportGroup": "from-secret"}]);
-    for object in [
-        format!("secret generic rules --from-literal=all={rules}"),
-        "configmap variables --from-literal=PREFIX=variable.io".into(),
-        format!("configmap more --from-literal=key={}", json!({"owners": {"labels": {"group": "second.io/squad"}}})),
+    let config = scene.config("acme.io/team", "retail");
+    let from_secret = json!({"name": "STATIC_RULES", "valueFrom": {"secretKeyRef": {"name": "rules", "key": "all"}}});
+    let shadow = json!({"name": "config", "mountPath": "/etc/earmark/config.yaml", "subPath": "other.yaml"});
+    for (path, value, why) in [
+        ("containers/0/env/-", from_secret, "only its Pods know the value of STATIC_RULES"),
+        ("containers/0/env/-", json!({"name": "LABEL_PREFIX", "value": "$(DOMAIN)"}), "the value of LABEL_PREFIX"),
+        ("containers/0/envFrom", json!([{"configMapRef": {"name": "variables"}}]), "its envFrom may set any key"),
+        ("containers/0/args/-", json!("--config=/in/the/image.yaml"), "it reads /in/the/image.yaml"),
+        ("containers/0/volumeMounts/-", shadow, "not from the ConfigMap of its own name"),
+        ("volumes/0/configMap/name", json!("another"), "not from the ConfigMap of its own name"),
     ] {
-        scene.lab.kubectl(&format!("-n layered create {object}")).run();
+        let deployment = install(&scene.lab, "layered", &json!({"config": config}));
+        scene
+            .lab
+            .patch(&deployment, &json!([{"op": "add", "path": format!("/spec/template/spec/{path}"), "value": value}]));
+        for command in ["backfill", "explain cm/app"] {
+            assert_says(&scene.earmark(command).fails(), &[why, "--config"]);
+        }
+        // The advice has to work for `diff` too, which compares with the installed configuration.
+        let diff = scene.lab.earmark_command(BINARY, "diff -o json --config -").stdin(config.to_string()).json();
+        assert_says(&diff["warnings"].to_string(), &[why]);
+        assert_eq!(diff["moves"][0]["to"], "retail");
+        scene.lab.delete(&deployment);
     }
-    let source = json!({"configMap": {"name": "more", "items": [{"key": "key", "path": "more.yaml"}]}});
-    let values = json!({
-        "config": scene.config("first.io/team", "from-file"),
-        "env": [{"name": "STATIC_RULES", "valueFrom": {"secretKeyRef": {"name": "rules", "key": "all"}}}],
-        "extraVolumes": [{"name": "more", "projected": {"sources": [source]}}],
-        "extraVolumeMounts": [{"name": "more", "mountPath": "/etc/earmark/z.yaml", "subPath": "more.yaml"}],
-    });
-    let deployment = install(&scene.lab, "layered", &values);
-    let add = |path: &str, value: Value| {
-        let path = format!("/spec/template/spec/containers/0/{path}");
-        scene.lab.patch(&deployment, &json!([{"op": "add", "path": path, "value": value}]));
-    };
-    add("args/-", json!("--config"));
-    add("args/-", json!("/etc/earmark/z.yaml"));
-    add("envFrom", json!([{"prefix": "LABEL_", "configMapRef": {"name": "variables"}}]));
-
-    let line = scene.earmark("backfill").output().stderr;
-    assert_says(&line, &["earmark (config.yaml), ConfigMap layered/more (key), $LABEL_PREFIX, $STATIC_RULES"]);
-    assert_eq!(scene.labels("app"), json!({"variable.io/squad": "from-secret"}));
-
-    add("args/-", json!("--config=/in/the/image.yaml"));
-    assert_says(&scene.earmark("backfill").fails(), &["/in/the/image.yaml is in no mounted ConfigMap or Secret"]);
+    assert_eq!(scene.labels("app"), Value::Null);
 }
 
 #[test]
@@ -122,47 +120,43 @@ fn a_tenants_copy_of_the_chart_is_never_used() {
 }
 
 #[test]
-fn with_an_installation_that_cannot_be_read_nothing_is_written() {
+fn with_an_installation_that_cannot_be_read_no_command_answers_or_writes() {
     let scene = Scene::new("unreadable");
     let deployment = install(&scene.lab, "private", &json!({"config": scene.config("acme.io/team", "retail")}));
     scene.lab.kubectl("label namespace unreadable ccloud/support-group=default-key").run();
-    let (tenant, audit) = (scene.tenant(), scene.lab.audit());
-    let assert_refused = |user, why: &str| {
-        for command in ["backfill", "remove --all --yes"] {
-            let output = scene.as_user(user, command).output();
-            assert_eq!(output.code, Some(2), "{output:?}");
-            assert_says(&output.stderr, &[why, "Nothing was written", "--config"]);
+    let (tenant, audit, drafts) = (scene.tenant(), scene.lab.audit(), Scratch::create());
+    let assert_refused = |user: &User, why: &str| {
+        let writing = ["backfill", "remove --all --yes"].map(|command| scene.as_user(user, command));
+        for command in &writing {
+            assert_says(&command.fails(), &["Nothing was written"]);
         }
-        let explained = scene.as_user(user, "explain cm/app").output();
-        assert_eq!(explained.code, Some(0), "{explained:?}");
-        assert_says(&explained.stderr, &["warning: ", why, "the result may be wrong"]);
+        let reading = ["backfill --dry-run", "explain cm/app", "report"].map(|command| scene.as_user(user, command));
+        let cluster_wide = [user.command(BINARY, "diff"), user.command(BINARY, "suggest --out").arg(drafts.path())];
+        for command in writing.iter().chain(&reading).chain(&cluster_wide) {
+            let output = command.output();
+            assert_eq!((output.code, &*output.stdout), (Some(2), ""), "{command}: {output:?}");
+            assert_says(&output.stderr, &[why, "--config"]);
+        }
         assert_eq!(audit.writes(user.name()), []);
     };
-    let grant = |resource: &str, path: &str| {
-        scene.lab.kubectl(&format!("create clusterrole {resource} --verb list --resource {resource}")).run();
-        scene
-            .lab
-            .kubectl(&format!("create clusterrolebinding {resource} --clusterrole {resource} --user unreadable"))
-            .run();
-        wait_readable(&tenant, path);
-    };
-    assert_refused(&tenant, "cannot tell whether Earmark is installed");
-    grant("clusterrolebindings", BINDINGS);
-    assert_refused(&tenant, "Earmark is installed in the namespace private, and cannot be read");
-    grant("deployments", "/apis/apps/v1/deployments");
-    assert_refused(&tenant, "cannot be read: ConfigMap private/earmark: ");
+    assert_refused(&tenant, "cannot tell whether Earmark is installed without the right to list ClusterRoleBindings");
+    scene.lab.kubectl("create clusterrole bindings --verb list --resource clusterrolebindings").run();
+    scene.lab.kubectl("create clusterrolebinding bindings --clusterrole bindings --user unreadable").run();
+    wait_readable(&tenant, BINDINGS);
+    let right = "without the right to get the ConfigMap private/earmark";
+    assert_refused(&tenant, right);
+    assert_says(&tenant.command(BINARY, "diff --config -").stdin("{}").fails(), &[right]);
 
     let (administrator, config_map) = (scene.lab.earmark_user(), "/api/v1/namespaces/private/configmaps/earmark");
+    // With either of these, a running server goes on with the configuration that it had.
     scene.lab.patch(config_map, &json!({"data": {"config.yaml": "owners: {newer: true}"}}));
     assert_refused(administrator, "ConfigMap private/earmark (config.yaml):1: owners.newer");
-    // Whoever gets only the result must see that it is by the defaults.
-    for command in ["report -o json", "report -o html", "diff -o markdown"] {
-        assert_says(&scene.lab.earmark_command(BINARY, command).run(), &["may be wrong"]);
-    }
+    scene.lab.patch(config_map, &json!({"data": {"config.yaml": "\n"}}));
+    assert_refused(administrator, "has nothing in config.yaml");
     scene.lab.delete(config_map);
     assert_refused(administrator, "ConfigMap private/earmark does not exist");
     scene.lab.delete(&deployment);
-    assert_refused(administrator, "no Deployment runs `serve` as it");
+    assert_refused(administrator, "there is no Deployment of that name");
 }
 
 #[test]

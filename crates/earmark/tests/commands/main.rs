@@ -3,8 +3,10 @@
 
 mod installed;
 mod pending;
+mod readers;
 mod removal;
 mod scene;
+mod team_files;
 mod unconfigured;
 
 const BINARY: &str = env!("CARGO_BIN_EXE_earmark");

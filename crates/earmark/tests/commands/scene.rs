@@ -82,8 +82,13 @@ pub fn wait_readable(user: &User, path: &str) {
 
 /// The chart's server and its rights. No kubelet runs the server, so the webhooks are left out.
 pub fn render(lab: &Lab, release: &str, namespace: &str, values: &Value) -> String {
-    let mut helm = lab.helm(&format!("template {release} charts/earmark -n {namespace} --values -"));
-    for template in ["configmap", "deployment", "rbac", "service-account"] {
+    render_chart(lab, "charts/earmark", release, namespace, values)
+}
+
+pub fn render_chart(lab: &Lab, chart: &str, release: &str, namespace: &str, values: &Value) -> String {
+    let readers = values.get("readers").map(|_| "readers");
+    let mut helm = lab.helm(&format!("template {release} {chart} -n {namespace} --values -"));
+    for template in ["configmap", "deployment", "rbac", "service-account"].into_iter().chain(readers) {
         helm = helm.args(&format!("--show-only templates/{template}.yaml"));
     }
     helm.current_dir(root()).stdin(values.to_string()).run()

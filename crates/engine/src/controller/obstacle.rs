@@ -21,8 +21,8 @@ pub struct Server {
     pub namespace: String,
     pub deployment: String,
     pub service_account: String,
-    /// Whether any replica is ready.
-    pub is_running: bool,
+    /// Whether any replica is ready. `None` if whoever runs the command may not see the Deployment.
+    pub is_running: Option<bool>,
     pub is_dry_run: bool,
 }
 
@@ -47,7 +47,7 @@ impl Obstacle {
     pub async fn of_server(api: &Api, question: &Question) -> Self {
         let logs = match &question.server {
             Installed::Yes(server @ Server { namespace, deployment, .. }) => {
-                if !server.is_running {
+                if server.is_running == Some(false) {
                     let fix = format!("see `kubectl -n {namespace} describe deployment {deployment}`");
                     return Self::new(format!("no replica of {server} is ready"), fix);
                 }
@@ -66,6 +66,10 @@ impl Obstacle {
             (None, Installed::No) => Self::new(
                 "no Earmark server was found in this cluster",
                 "install the chart; for owner labels alone, `earmark backfill` is enough",
+            ),
+            (None, Installed::Yes(server)) if server.is_running.is_none() => Self::new(
+                format!("{server} has not written it, and you may not see whether that is running"),
+                format!("if it stays pending, ask an administrator to read {logs}"),
             ),
             (None, _) => Self::new("the server has not come to it yet", format!("if it stays pending, read {logs}")),
         }

@@ -50,7 +50,7 @@ pub(super) async fn find(context: &Context, settings: &Settings, question: &Ques
     };
     match server {
         // Such a server has no right to patch anything, and that is not the cause.
-        Installed::Yes(server) if server.is_dry_run || !server.is_running => return None,
+        Installed::Yes(server) if server.is_dry_run || server.is_running == Some(false) => return None,
         Installed::No => return None,
         Installed::Yes(_) | Installed::Unknown => {}
     }

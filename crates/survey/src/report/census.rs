@@ -113,10 +113,6 @@ impl Census {
         self.failures.push(Failure { cluster: name.clone(), subject: String::new(), cause });
     }
 
-    pub fn miss_configuration(&mut self, cluster: &Text, cause: String) {
-        self.warnings.push(Failure { cluster: cluster.clone(), subject: String::new(), cause });
-    }
-
     pub fn miss_teams(&mut self, cluster: &Text, cause: &str) {
         self.directory.is_complete = false;
         let cause = format!("their claims, parents and contacts are left out: {cause}");

@@ -1,8 +1,7 @@
 //! `earmark diff`: what a change of configuration, Teams or node rules would do to the live cluster.
 //!
-//! The forecast is [`earmark_survey::diff`]. Here are the flags, the files and the formats.
+//! The forecast is [`earmark_survey::diff`]. Here are the flags and the formats.
 
-mod files;
 mod markdown;
 mod sections;
 
@@ -12,8 +11,8 @@ use anyhow::Context;
 use earmark_engine::{controller::obstacle::Installed, team};
 use earmark_survey::diff::{self, Diff, Proposal};
 
-use self::{files::Files, sections::Section};
-use super::read_only;
+use self::sections::Section;
+use super::{read_only, team_files::Files};
 use crate::{
     config::{Chosen, ConfigArgs},
     flags::{ClusterArgs, Usage},
@@ -80,10 +79,10 @@ async fn forecast(args: &Args) -> anyhow::Result<Diff> {
     let files = Files::read(&args.paths, args.prune, &local.settings.jobs.owners.workloads)?;
     let mut context = read_only(args.cluster.connect().await?);
     let api = &context.api;
-    let Chosen { settings: installed, server, doubt } = local.present(api).await?.with_warning();
+    let (Chosen { settings: installed, server }, warning) = local.present(api).await?;
     let proposed = if local.is_given { &local.settings } else { &installed };
     let teams = Arc::new(team::list(api).await.context("cannot list the Teams")?);
-    let (proposed_teams, rules) = files.over(&teams, api.default_namespace());
+    let (proposed_teams, rules) = (files.teams_over(&teams), files.rules(api.default_namespace()));
     // Rules in Earmark's own namespace count by default.
     if let Installed::Yes(server) = server {
         context.namespace = server.namespace.into();
@@ -95,7 +94,7 @@ async fn forecast(args: &Args) -> anyhow::Result<Diff> {
         prices: &proposed.config.prices,
     };
     let mut diff = diff::diff(&context, proposal, output::Bar::new).await?;
-    diff.warnings.extend(doubt);
+    diff.warnings.extend(warning);
     Ok(diff)
 }
 

@@ -118,7 +118,7 @@ impl Args {
             return;
         }
         match config::installed(&context.api).await {
-            Ok(Some(found)) if found.server.is_running && !found.server.is_dry_run => {
+            Ok(Some(found)) if found.server.is_running == Some(true) && !found.server.is_dry_run => {
                 let restored = self.restored_by(&found.settings);
                 if !restored.is_empty() {
                     let (server, restored) = (found.server, restored.join(" and "));
@@ -126,6 +126,9 @@ impl Args {
                 }
             }
             // For owner labels, the pass itself notices a server.
+            Ok(Some(found)) if found.server.is_running.is_none() && (self.nodes || self.cloud) => {
+                output::aside(&format!("note: if {} is running, stop it first", found.server));
+            }
             Err(_) if self.nodes || self.cloud => {
                 output::aside("note: the installation cannot be read; if its server is running, stop it first");
             }

@@ -12,6 +12,7 @@ mod words;
 
 use std::{path::PathBuf, sync::Arc};
 
+use anyhow::Context as _;
 use earmark_core::{Text, label, owner::Settings};
 use earmark_engine::{Context, team};
 use earmark_survey::{
@@ -19,7 +20,7 @@ use earmark_survey::{
     report::{Census, Directory, Question, Report, Share},
 };
 
-use super::{pass, read_only};
+use super::{pass, read_only, team_files::Files};
 use crate::{
     config::{Chosen, ConfigArgs, Intent, Local},
     flags::{ClusterArgs, Usage},
@@ -28,6 +29,9 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Teams to add or replace for this report: YAML or JSON files, folders of them, or `-` for standard input
+    #[arg(short = 'f', long = "filename", value_name = "PATH", num_args = 1..)]
+    paths: Vec<PathBuf>,
     /// The kubeconfig file [default: $KUBECONFIG, ~/.kube/config, or the Pod's ServiceAccount]
     #[arg(long, value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
@@ -73,8 +77,6 @@ struct Cluster {
     prices: Prices,
     /// Why its Teams could not be read.
     teams_error: Option<String>,
-    /// Why its configuration could not be read.
-    doubt: Option<String>,
 }
 
 pub async fn run(args: &Args) -> anyhow::Result<bool> {
@@ -103,35 +105,43 @@ pub async fn run(args: &Args) -> anyhow::Result<bool> {
 }
 
 impl Cluster {
-    async fn connect(name: &Text, args: &ClusterArgs, local: &Local) -> anyhow::Result<Self> {
+    async fn connect(name: &Text, args: &ClusterArgs, local: &Local, files: &Files) -> anyhow::Result<Self> {
         let api = args.connect().await?;
-        let Chosen { settings: loaded, doubt, .. } = local.choose(&api, args.context.as_deref(), Intent::READ).await?;
-        let teams = team::list(&api).await;
+        let Chosen { settings: loaded, .. } = local.choose(&api, args.context.as_deref(), Intent::READ).await?;
+        let (teams, teams_error) = match team::list(&api).await {
+            // The files' Teams would pass for all that there are.
+            Err(error) if files.has_teams() => return Err(error).context("cannot list the Teams"),
+            Err(error) => (Arc::default(), Some(error.to_string())),
+            Ok(teams) => (files.teams_over(&Arc::new(teams)), None),
+        };
         Ok(Self {
             name: name.clone(),
-            teams_error: teams.as_ref().err().map(ToString::to_string),
-            settings: loaded.jobs.owners.with_teams(Arc::new(teams.unwrap_or_default())),
+            teams_error,
+            settings: loaded.jobs.owners.with_teams(teams),
             prices: loaded.config.prices,
             context: read_only(api),
-            doubt,
         })
     }
 }
 
 async fn survey(args: &Args, namespaces: &[Text]) -> anyhow::Result<Report> {
     let (local, wanted) = (args.config.local()?, args.clusters());
+    let files = Files::read(&args.paths, false, &local.settings.jobs.owners.workloads)?;
+    if !args.paths.is_empty() && !files.has_teams() {
+        return Err(Usage::new("the files hold no Team, and node rules play no part in a report").into());
+    }
     let (mut clusters, mut missed) = (Vec::<Cluster>::new(), Vec::new());
     // The Teams of all clusters come first, as one may have the parent of another's team.
     for cluster in &wanted {
         let name = Text::new(cluster.context.as_deref().unwrap_or_default());
-        match (Cluster::connect(&name, cluster, &local).await, clusters.first()) {
+        match (Cluster::connect(&name, cluster, &local, &files).await, clusters.first()) {
             (Ok(cluster), Some(first)) if cluster.prices.currency != first.prices.currency => {
                 let (own, first) = (&cluster.prices.currency, &first.prices.currency);
                 missed.push((name, format!("its prices are in {own}, and the others' in {first}: pass one --config")));
             }
             (Ok(cluster), _) => clusters.push(cluster),
             (Err(error), _) if wanted.len() == 1 && error.is::<Usage>() => return Err(error),
-            (Err(error), _) => missed.push((name, error.to_string())),
+            (Err(error), _) => missed.push((name, format!("{error:#}"))),
         }
     }
 
@@ -140,10 +150,7 @@ async fn survey(args: &Args, namespaces: &[Text]) -> anyhow::Result<Report> {
     let question = Question { by: args.by.clone(), team: args.team.clone() };
     let mut census = Census::new(Directory::new(first, &others), question);
     // One after the other, so that only one cluster's index is in memory.
-    for Cluster { name, context, settings, prices, teams_error, doubt } in clusters {
-        if let Some(cause) = doubt {
-            census.miss_configuration(&name, cause);
-        }
+    for Cluster { name, context, settings, prices, teams_error } in clusters {
         if let Some(cause) = teams_error {
             census.miss_teams(&name, &cause);
         }

@@ -43,7 +43,7 @@ pub async fn run(args: &Args) -> anyhow::Result<bool> {
     let files = Files::within(&args.out)?;
     let local = args.config.local()?;
     let api = args.cluster.connect().await?;
-    let present = local.choose(&api, None, Intent::READ).await?.with_warning().settings;
+    let present = local.choose(&api, None, Intent::READ).await?.settings;
     let installation = Installation::find(&api).await.ok().and_then(|found| found.into_iter().next());
 
     // Without the cluster's Teams, the draft would replace them.

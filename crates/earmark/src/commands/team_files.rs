@@ -1,4 +1,4 @@
-//! The Teams and node rules that `diff` is given.
+//! The Teams and node rules that `diff` and `report` are given.
 
 use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
@@ -6,7 +6,7 @@ use earmark_core::{
     Text,
     node::{RuleId, RuleKind},
     owner::Workloads,
-    team::{self, Team, Teams},
+    team::{self, Reason, Team, Teams},
 };
 use earmark_engine::{
     forecast::ProposedRules,
@@ -58,20 +58,36 @@ impl Files {
         Ok(files)
     }
 
-    /// The Teams as they would be, and the changes of the rules. A rule that names no namespace goes into `namespace`.
-    pub fn over(self, present: &Arc<Teams>, namespace: &str) -> (Arc<Teams>, ProposedRules) {
-        let Self { teams, rules, prune } = self;
+    pub fn has_teams(&self) -> bool {
+        !self.teams.is_empty()
+    }
+
+    /// The Teams as they would be.
+    pub fn teams_over(&self, present: &Arc<Teams>) -> Arc<Teams> {
+        if self.teams.is_empty() {
+            return Arc::clone(present);
+        }
+        let kept = || present.iter().filter(|team| !self.prune && !self.teams.contains_key(&team.name));
+        let mut teams = Teams::new(kept().chain(self.teams.values()).cloned());
+        // Of a Team that cannot be read only the name is there, which would pass for a valid Team that claims nothing.
+        for Team { name, .. } in kept() {
+            let fault = present.problems(name).iter().find(|problem| problem.reason == Reason::Invalid);
+            if let Some(fault) = fault.filter(|_| teams.knows_claims_of(name)) {
+                teams = teams.with_unreadable(name, &fault.message);
+            }
+        }
+        teams.into()
+    }
+
+    /// The changes of the rules. A rule that names no namespace goes into `namespace`.
+    pub fn rules(self, namespace: &str) -> ProposedRules {
+        let Self { rules, prune, .. } = self;
         let specs = rules.into_iter().map(|(kind, mut object)| {
             let field = |name: &str| object["metadata"][name].as_str().filter(|text| !text.is_empty());
             let id = RuleId::new(kind, field("namespace").unwrap_or(namespace), field("name").unwrap_or_default());
             (id, object["spec"].take())
         });
-        let rules = ProposedRules { specs: specs.collect(), prune };
-        if teams.is_empty() {
-            return (Arc::clone(present), rules);
-        }
-        let kept = present.iter().filter(|_| !prune).cloned();
-        (Teams::new(kept.chain(teams.into_values())).into(), rules)
+        ProposedRules { specs: specs.collect(), prune }
     }
 }
 
