@@ -8,18 +8,27 @@ config: {}
 # The team that owns Earmark itself. It becomes the owner label of the chart's objects and Pods.
 team: ""
 
-# Set gke-autopilot to stay within GKE Autopilot's rules. Admission then sees only common built-in kinds, and no nodes.
+# With restricted, whoever steals Earmark's token can do nothing but relabel. Earmark then has no webhook, reads no Secret, and
+# is held to its own keys by an admission policy.
+profile: default
+
+# Set gke-autopilot or aks-automatic to stay within that platform's rules, and out of its namespaces.
 platform: ""
 
 # Change no label and no tag, and log what would be changed. For the first day.
 dryRun: false
 
-# The API groups whose objects get owner labels; "" is the core group. This narrows both the webhook and the rights.
+# Narrows the kinds that get owner labels to these API groups; "" is the core group. The webhook and the rights follow.
+# To label custom resources, add their groups to config.owners.customResources.
 apiGroups: ["*"]
 
-# Have the API server look into every update for something of Earmark's that it drops, and not only into those that lack an
-# owner label. For operators that replace an object's annotations and keep its labels. It makes each update a little slower.
-checkEveryUpdate: false
+# The API groups of the operators and deployers whose resources Earmark may read, so that they pass on their team. Without
+# any it reads every group, unless the profile is restricted or apiGroups is narrowed.
+readGroups: []
+
+webhook:
+  # Without it the reconcilers work alone, and an object or a node gets its labels a moment after it is created.
+  enabled: true
 
 # Annotations for the MutatingWebhookConfiguration. The chart adds the one that keeps AKS from editing it.
 webhookAnnotations: {}

@@ -80,10 +80,99 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
-  # The objects that get owner labels.
+  # What Earmark writes to.
+  - apiGroups: [""]
+    resources: ["configmaps","limitranges","namespaces","nodes","persistentvolumeclaims","persistentvolumes","pods","podtemplates","replicationcontrollers","resourcequotas","secrets","serviceaccounts","services"]
+    verbs: [patch]
+  - apiGroups: ["apiextensions.k8s.io"]
+    resources: ["customresourcedefinitions"]
+    verbs: [patch]
+  - apiGroups: ["apiregistration.k8s.io"]
+    resources: ["apiservices"]
+    verbs: [patch]
+  - apiGroups: ["apps"]
+    resources: ["controllerrevisions","daemonsets","deployments","replicasets","statefulsets"]
+    verbs: [patch]
+  - apiGroups: ["autoscaling"]
+    resources: ["horizontalpodautoscalers"]
+    verbs: [patch]
+  - apiGroups: ["autoscaling.k8s.io"]
+    resources: ["verticalpodautoscalercheckpoints","verticalpodautoscalers"]
+    verbs: [patch]
+  - apiGroups: ["batch"]
+    resources: ["cronjobs","jobs"]
+    verbs: [patch]
+  - apiGroups: ["networking.k8s.io"]
+    resources: ["ingressclasses","ingresses","networkpolicies"]
+    verbs: [patch]
+  - apiGroups: ["node-labels.openshift.io"]
+    resources: ["labels"]
+    verbs: [patch]
+  - apiGroups: ["node.k8s.io"]
+    resources: ["runtimeclasses"]
+    verbs: [patch]
+  - apiGroups: ["policy"]
+    resources: ["poddisruptionbudgets"]
+    verbs: [patch]
+  - apiGroups: ["resource.k8s.io"]
+    resources: ["deviceclasses","resourceclaims","resourceclaimtemplates"]
+    verbs: [patch]
+  - apiGroups: ["scheduling.k8s.io"]
+    resources: ["priorityclasses"]
+    verbs: [patch]
+  - apiGroups: ["snapshot.storage.k8s.io"]
+    resources: ["volumesnapshotcontents","volumesnapshots"]
+    verbs: [patch]
+  - apiGroups: ["storage.k8s.io"]
+    resources: ["csidrivers","storageclasses","volumeattributesclasses"]
+    verbs: [patch]
+  # The objects that get owner labels, and the sources of owners.
+  - apiGroups: [""]
+    resources: ["configmaps","limitranges","namespaces","persistentvolumeclaims","persistentvolumes","pods","podtemplates","replicationcontrollers","resourcequotas","secrets","serviceaccounts","services"]
+    verbs: [get, list, watch]
+  - apiGroups: ["apiextensions.k8s.io"]
+    resources: ["customresourcedefinitions"]
+    verbs: [get, list, watch]
+  - apiGroups: ["apiregistration.k8s.io"]
+    resources: ["apiservices"]
+    verbs: [get, list, watch]
+  - apiGroups: ["apps"]
+    resources: ["controllerrevisions","daemonsets","deployments","replicasets","statefulsets"]
+    verbs: [get, list, watch]
+  - apiGroups: ["autoscaling"]
+    resources: ["horizontalpodautoscalers"]
+    verbs: [get, list, watch]
+  - apiGroups: ["autoscaling.k8s.io"]
+    resources: ["verticalpodautoscalercheckpoints","verticalpodautoscalers"]
+    verbs: [get, list, watch]
+  - apiGroups: ["batch"]
+    resources: ["cronjobs","jobs"]
+    verbs: [get, list, watch]
+  - apiGroups: ["networking.k8s.io"]
+    resources: ["ingressclasses","ingresses","networkpolicies"]
+    verbs: [get, list, watch]
+  - apiGroups: ["node.k8s.io"]
+    resources: ["runtimeclasses"]
+    verbs: [get, list, watch]
+  - apiGroups: ["policy"]
+    resources: ["poddisruptionbudgets"]
+    verbs: [get, list, watch]
+  - apiGroups: ["resource.k8s.io"]
+    resources: ["deviceclasses","resourceclaims","resourceclaimtemplates"]
+    verbs: [get, list, watch]
+  - apiGroups: ["scheduling.k8s.io"]
+    resources: ["priorityclasses"]
+    verbs: [get, list, watch]
+  - apiGroups: ["snapshot.storage.k8s.io"]
+    resources: ["volumesnapshotcontents","volumesnapshots"]
+    verbs: [get, list, watch]
+  - apiGroups: ["storage.k8s.io"]
+    resources: ["csidrivers","storageclasses","volumeattributesclasses"]
+    verbs: [get, list, watch]
+  # Other parents, and deployers. There is no `get`, which on a wildcard would include pods/exec and nodes/proxy.
   - apiGroups: ["*"]
     resources: ["*"]
-    verbs: ["get","list","watch","patch"]
+    verbs: [list, watch]
   # Teams, and their definition: to tell a Team that was deleted from one that went with it.
   - apiGroups: [earmark.dev]
     resources: [teams]
@@ -97,8 +186,8 @@ rules:
     verbs: [patch]
   - apiGroups: [""]
     resources: [nodes]
-    verbs: ["get","list","watch","patch"]
-  # Node rules. The patches write a status, and clear the finalizer of node-label-operator.
+    verbs: ["get","list","watch"]
+  # Node rules.
   - apiGroups: [earmark.dev]
     resources: [nodelabelrules]
     verbs: ["get","list","watch"]
@@ -106,10 +195,7 @@ rules:
     resources: [nodelabelrules/status]
     verbs: [patch]
   - apiGroups: [node-labels.openshift.io]
-    resources: [labels]
-    verbs: ["get","list","watch","patch"]
-  - apiGroups: [node-labels.openshift.io]
-    resources: [ownedlabels]
+    resources: [labels, ownedlabels]
     verbs: ["get","list","watch"]
   - apiGroups: [labels.banzaicloud.io]
     resources: [nodepoollabelsets]
@@ -391,35 +477,132 @@ webhooks:
     reinvocationPolicy: IfNeeded
     timeoutSeconds: 2
     rules:
-      - operations: [CREATE]
-        apiGroups: ["*"]
+      - operations: [CREATE, UPDATE]
+        apiGroups: [""]
         apiVersions: ["*"]
-        resources: ["*"]
+        resources: ["configmaps","limitranges","namespaces","persistentvolumeclaims","persistentvolumes","pods","podtemplates","replicationcontrollers","resourcequotas","secrets","serviceaccounts","services"]
         scope: "*"
-      - operations: [UPDATE]
-        apiGroups: [apps]
+      - operations: [CREATE, UPDATE]
+        apiGroups: ["apiextensions.k8s.io"]
         apiVersions: ["*"]
-        resources: ["daemonsets","deployments","statefulsets"]
+        resources: ["customresourcedefinitions"]
         scope: "*"
-      - operations: [UPDATE]
-        apiGroups: [batch]
+      - operations: [CREATE, UPDATE]
+        apiGroups: ["apiregistration.k8s.io"]
+        apiVersions: ["*"]
+        resources: ["apiservices"]
+        scope: "*"
+      - operations: [CREATE, UPDATE]
+        apiGroups: ["apps"]
+        apiVersions: ["*"]
+        resources: ["controllerrevisions","daemonsets","deployments","replicasets","statefulsets"]
+        scope: "*"
+      - operations: [CREATE, UPDATE]
+        apiGroups: ["apps.kruise.io"]
+        apiVersions: ["*"]
+        resources: ["clonesets","daemonsets","statefulsets"]
+        scope: "*"
+      - operations: [CREATE, UPDATE]
+        apiGroups: ["apps.openshift.io"]
+        apiVersions: ["*"]
+        resources: ["deploymentconfigs"]
+        scope: "*"
+      - operations: [CREATE, UPDATE]
+        apiGroups: ["argoproj.io"]
+        apiVersions: ["*"]
+        resources: ["cronworkflows","rollouts","workflows"]
+        scope: "*"
+      - operations: [CREATE, UPDATE]
+        apiGroups: ["autoscaling"]
+        apiVersions: ["*"]
+        resources: ["horizontalpodautoscalers"]
+        scope: "*"
+      - operations: [CREATE, UPDATE]
+        apiGroups: ["autoscaling.k8s.io"]
+        apiVersions: ["*"]
+        resources: ["verticalpodautoscalercheckpoints","verticalpodautoscalers"]
+        scope: "*"
+      - operations: [CREATE, UPDATE]
+        apiGroups: ["batch"]
         apiVersions: ["*"]
         resources: ["cronjobs","jobs"]
         scope: "*"
+      - operations: [CREATE, UPDATE]
+        apiGroups: ["jobset.x-k8s.io"]
+        apiVersions: ["*"]
+        resources: ["jobsets"]
+        scope: "*"
+      - operations: [CREATE, UPDATE]
+        apiGroups: ["keda.sh"]
+        apiVersions: ["*"]
+        resources: ["scaledjobs"]
+        scope: "*"
+      - operations: [CREATE, UPDATE]
+        apiGroups: ["kubevirt.io"]
+        apiVersions: ["*"]
+        resources: ["virtualmachines"]
+        scope: "*"
+      - operations: [CREATE, UPDATE]
+        apiGroups: ["leaderworkerset.x-k8s.io"]
+        apiVersions: ["*"]
+        resources: ["leaderworkersets"]
+        scope: "*"
+      - operations: [CREATE, UPDATE]
+        apiGroups: ["networking.k8s.io"]
+        apiVersions: ["*"]
+        resources: ["ingressclasses","ingresses","networkpolicies"]
+        scope: "*"
+      - operations: [CREATE, UPDATE]
+        apiGroups: ["node.k8s.io"]
+        apiVersions: ["*"]
+        resources: ["runtimeclasses"]
+        scope: "*"
+      - operations: [CREATE, UPDATE]
+        apiGroups: ["policy"]
+        apiVersions: ["*"]
+        resources: ["poddisruptionbudgets"]
+        scope: "*"
+      - operations: [CREATE, UPDATE]
+        apiGroups: ["ray.io"]
+        apiVersions: ["*"]
+        resources: ["rayclusters","rayjobs","rayservices"]
+        scope: "*"
+      - operations: [CREATE, UPDATE]
+        apiGroups: ["resource.k8s.io"]
+        apiVersions: ["*"]
+        resources: ["deviceclasses","resourceclaims","resourceclaimtemplates"]
+        scope: "*"
+      - operations: [CREATE, UPDATE]
+        apiGroups: ["scheduling.k8s.io"]
+        apiVersions: ["*"]
+        resources: ["priorityclasses"]
+        scope: "*"
+      - operations: [CREATE, UPDATE]
+        apiGroups: ["serving.knative.dev"]
+        apiVersions: ["*"]
+        resources: ["services"]
+        scope: "*"
+      - operations: [CREATE, UPDATE]
+        apiGroups: ["snapshot.storage.k8s.io"]
+        apiVersions: ["*"]
+        resources: ["volumesnapshotcontents","volumesnapshots"]
+        scope: "*"
+      - operations: [CREATE, UPDATE]
+        apiGroups: ["sparkoperator.k8s.io"]
+        apiVersions: ["*"]
+        resources: ["sparkapplications"]
+        scope: "*"
+      - operations: [CREATE, UPDATE]
+        apiGroups: ["storage.k8s.io"]
+        apiVersions: ["*"]
+        resources: ["csidrivers","storageclasses","volumeattributesclasses"]
+        scope: "*"
     namespaceSelector:
       matchExpressions:
-      - key: kubernetes.io/metadata.name
-        operator: NotIn
-        values:
-        - kube-system
-        - kube-node-lease
-        - earmark-system
+        - key: kubernetes.io/metadata.name
+          operator: NotIn
+          values: ["kube-system","kube-node-lease","earmark-system"]
     matchConditions:
-      - name: not-excluded
-        expression: >-
-          !(request.resource.group in ['authentication.k8s.io', 'authorization.k8s.io',
-          'coordination.k8s.io', 'discovery.k8s.io', 'events.k8s.io']) &&
-          !(request.resource.group == '' && request.resource.resource in ['bindings', 'endpoints', 'events', 'nodes'])
       - name: needs-earmark
         expression: |-
           request.operation == 'CREATE' || request.?options.?fieldManager.orValue('') != 'earmark' && (
@@ -434,7 +617,7 @@ webhooks:
                   .exists(key, !object.?spec.?jobTemplate.?spec.?template.?metadata.?labels[?key].hasValue())))
             || !has(object.metadata.ownerReferences) && (
               object.metadata.?labels[?"ccloud/support-group"] != oldObject.metadata.?labels[?"ccloud/support-group"])
-              && request.kind.kind + '.' + request.kind.group in ["Pod.","ReplicationController.","DaemonSet.apps","Deployment.apps","ReplicaSet.apps","StatefulSet.apps","CloneSet.apps.kruise.io","DaemonSet.apps.kruise.io","StatefulSet.apps.kruise.io","DeploymentConfig.apps.openshift.io","CronWorkflow.argoproj.io","Rollout.argoproj.io","Workflow.argoproj.io","CronJob.batch","Job.batch","JobSet.jobset.x-k8s.io","ScaledJob.keda.sh","VirtualMachine.kubevirt.io","LeaderWorkerSet.leaderworkerset.x-k8s.io","RayCluster.ray.io","RayJob.ray.io","RayService.ray.io","Service.serving.knative.dev","SparkApplication.sparkoperator.k8s.io"])
+              && request.kind.kind + '.' + request.kind.group in ["CloneSet.apps.kruise.io","CronJob.batch","CronWorkflow.argoproj.io","DaemonSet.apps","DaemonSet.apps.kruise.io","Deployment.apps","DeploymentConfig.apps.openshift.io","Job.batch","JobSet.jobset.x-k8s.io","LeaderWorkerSet.leaderworkerset.x-k8s.io","Pod.","RayCluster.ray.io","RayJob.ray.io","RayService.ray.io","ReplicaSet.apps","ReplicationController.","Rollout.argoproj.io","ScaledJob.keda.sh","Service.serving.knative.dev","SparkApplication.sparkoperator.k8s.io","StatefulSet.apps","StatefulSet.apps.kruise.io","VirtualMachine.kubevirt.io","Workflow.argoproj.io"])
   - name: nodes.earmark.dev
     clientConfig:
       service:
@@ -453,107 +636,6 @@ webhooks:
         apiVersions: [v1]
         resources: [nodes]
         scope: "*"
-  - name: updates-1.owners.earmark.dev
-    clientConfig:
-      service:
-        name: earmark
-        namespace: "earmark-system"
-        port: 9443
-        path: /mutate-generic
-    admissionReviewVersions: [v1]
-    failurePolicy: Ignore
-    sideEffects: None
-    reinvocationPolicy: IfNeeded
-    timeoutSeconds: 2
-    rules:
-      - operations: [UPDATE]
-        apiGroups: ["*"]
-        apiVersions: ["*"]
-        resources: ["*"]
-        scope: "*"
-    objectSelector:
-      matchExpressions:
-        - {key: "ccloud/support-group", operator: DoesNotExist}
-    namespaceSelector:
-      matchExpressions:
-      - key: kubernetes.io/metadata.name
-        operator: NotIn
-        values:
-        - kube-system
-        - kube-node-lease
-        - earmark-system
-    matchConditions:
-      - name: not-excluded
-        expression: >-
-          !(request.resource.group in ['authentication.k8s.io', 'authorization.k8s.io',
-          'coordination.k8s.io', 'discovery.k8s.io', 'events.k8s.io']) &&
-          !(request.resource.group == '' && request.resource.resource in ['bindings', 'endpoints', 'events', 'nodes'])
-      - name: needs-earmark
-        expression: |-
-          request.operation == 'CREATE' || request.?options.?fieldManager.orValue('') != 'earmark' && (
-            ["earmark.dev/applied","earmark.dev/applied-replicaset","ccloud/support-group-datasource"].exists(key, oldObject.metadata.?annotations[?key].hasValue()) && (
-              ["earmark.dev/applied","earmark.dev/applied-replicaset","ccloud/support-group-datasource","meta.helm.sh/release-name","meta.helm.sh/release-namespace"]
-                .exists(key, oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])
-              || oldObject.metadata.?labels.orValue({}).exists(key, !object.metadata.?labels[?key].hasValue())
-              || request.resource.group in ['apps', 'batch'] && (
-                oldObject.?spec.?template.?metadata.?labels.orValue({})
-                  .exists(key, !object.?spec.?template.?metadata.?labels[?key].hasValue())
-                || oldObject.?spec.?jobTemplate.?spec.?template.?metadata.?labels.orValue({})
-                  .exists(key, !object.?spec.?jobTemplate.?spec.?template.?metadata.?labels[?key].hasValue())))
-            || !has(object.metadata.ownerReferences) && (
-              object.metadata.?labels[?"ccloud/support-group"] != oldObject.metadata.?labels[?"ccloud/support-group"])
-              && request.kind.kind + '.' + request.kind.group in ["Pod.","ReplicationController.","DaemonSet.apps","Deployment.apps","ReplicaSet.apps","StatefulSet.apps","CloneSet.apps.kruise.io","DaemonSet.apps.kruise.io","StatefulSet.apps.kruise.io","DeploymentConfig.apps.openshift.io","CronWorkflow.argoproj.io","Rollout.argoproj.io","Workflow.argoproj.io","CronJob.batch","Job.batch","JobSet.jobset.x-k8s.io","ScaledJob.keda.sh","VirtualMachine.kubevirt.io","LeaderWorkerSet.leaderworkerset.x-k8s.io","RayCluster.ray.io","RayJob.ray.io","RayService.ray.io","Service.serving.knative.dev","SparkApplication.sparkoperator.k8s.io"])
-  - name: updates-2.owners.earmark.dev
-    clientConfig:
-      service:
-        name: earmark
-        namespace: "earmark-system"
-        port: 9443
-        path: /mutate-generic
-    admissionReviewVersions: [v1]
-    failurePolicy: Ignore
-    sideEffects: None
-    reinvocationPolicy: IfNeeded
-    timeoutSeconds: 2
-    rules:
-      - operations: [UPDATE]
-        apiGroups: ["*"]
-        apiVersions: ["*"]
-        resources: ["*"]
-        scope: "*"
-    objectSelector:
-      matchExpressions:
-        - {key: "ccloud/support-group", operator: Exists}
-        - {key: "ccloud/service", operator: DoesNotExist}
-    namespaceSelector:
-      matchExpressions:
-      - key: kubernetes.io/metadata.name
-        operator: NotIn
-        values:
-        - kube-system
-        - kube-node-lease
-        - earmark-system
-    matchConditions:
-      - name: not-excluded
-        expression: >-
-          !(request.resource.group in ['authentication.k8s.io', 'authorization.k8s.io',
-          'coordination.k8s.io', 'discovery.k8s.io', 'events.k8s.io']) &&
-          !(request.resource.group == '' && request.resource.resource in ['bindings', 'endpoints', 'events', 'nodes'])
-      - name: needs-earmark
-        expression: |-
-          request.operation == 'CREATE' || request.?options.?fieldManager.orValue('') != 'earmark' && (
-            ["earmark.dev/applied","earmark.dev/applied-replicaset","ccloud/support-group-datasource"].exists(key, oldObject.metadata.?annotations[?key].hasValue()) && (
-              ["earmark.dev/applied","earmark.dev/applied-replicaset","ccloud/support-group-datasource","meta.helm.sh/release-name","meta.helm.sh/release-namespace"]
-                .exists(key, oldObject.metadata.?annotations[?key] != object.metadata.?annotations[?key])
-              || oldObject.metadata.?labels.orValue({}).exists(key, !object.metadata.?labels[?key].hasValue())
-              || request.resource.group in ['apps', 'batch'] && (
-                oldObject.?spec.?template.?metadata.?labels.orValue({})
-                  .exists(key, !object.?spec.?template.?metadata.?labels[?key].hasValue())
-                || oldObject.?spec.?jobTemplate.?spec.?template.?metadata.?labels.orValue({})
-                  .exists(key, !object.?spec.?jobTemplate.?spec.?template.?metadata.?labels[?key].hasValue())))
-            || !has(object.metadata.ownerReferences) && (
-              object.metadata.?labels[?"ccloud/support-group"] != oldObject.metadata.?labels[?"ccloud/support-group"])
-              && request.kind.kind + '.' + request.kind.group in ["Pod.","ReplicationController.","DaemonSet.apps","Deployment.apps","ReplicaSet.apps","StatefulSet.apps","CloneSet.apps.kruise.io","DaemonSet.apps.kruise.io","StatefulSet.apps.kruise.io","DeploymentConfig.apps.openshift.io","CronWorkflow.argoproj.io","Rollout.argoproj.io","Workflow.argoproj.io","CronJob.batch","Job.batch","JobSet.jobset.x-k8s.io","ScaledJob.keda.sh","VirtualMachine.kubevirt.io","LeaderWorkerSet.leaderworkerset.x-k8s.io","RayCluster.ray.io","RayJob.ray.io","RayService.ray.io","Service.serving.knative.dev","SparkApplication.sparkoperator.k8s.io"])
 ---
 # A kubelet that forged a ledger could have Earmark remove a label or a taint for it. Registration is not checked here,
 # as it must never fail: the webhook discards a ledger that a new node brings.

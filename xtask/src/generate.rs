@@ -9,8 +9,8 @@ use earmark_lab::Run;
 use serde_json::Value;
 
 use crate::chart::{self, Chart};
-use crate::olm;
 use crate::workspace::{Profile, build_earmark, root};
+use crate::{kinds, olm};
 
 const NOTICE: &str = "Written by `cargo xtask generate`. Do not edit.";
 const VALUES_SCHEMA: &str = "charts/earmark/values.schema.json";
@@ -65,6 +65,7 @@ fn from_binary(binary: &Path) -> anyhow::Result<Files> {
     describe(&earmark, "", &mut reference)?;
     Ok(vec![
         ("charts/earmark/files/crds.yaml".into(), definitions),
+        ("charts/earmark/files/kinds.yaml".into(), format!("# {NOTICE}\n{}", kinds::for_the_chart())),
         (VALUES_SCHEMA.into(), pretty(values_schema(schema.clone())?)),
         ("docs/config.schema.json".into(), pretty(schema)),
         ("docs/cli.md".into(), reference),
@@ -79,15 +80,31 @@ pub fn from_chart(chart: &Chart) -> anyhow::Result<Files> {
         )
     });
     let bundle = olm::bundle(chart)?.into_iter().map(|(path, content)| (format!("olm/{path}"), content));
-    let mut files: Files =
-        [("base/resources.yaml".into(), chart.render("")), ("crds/resources.yaml".into(), chart.render_definitions())]
-            .into_iter()
-            .chain(overlays)
-            .chain(bundle)
-            .map(|(path, content)| (format!("deploy/{path}"), format!("# {NOTICE}\n{content}")))
-            .collect();
+    let base = [
+        ("base/resources.yaml".into(), chart.render("")),
+        ("base/updates.yaml".into(), updates_patch(chart)?),
+        ("crds/resources.yaml".into(), chart.render_definitions()),
+    ];
+    let mut files: Files = base
+        .into_iter()
+        .chain(overlays)
+        .chain(bundle)
+        .map(|(path, content)| (format!("deploy/{path}"), format!("# {NOTICE}\n{content}")))
+        .collect();
     files.push((chart::METADATA.into(), chart.metadata_with_definitions()?));
     Ok(files)
+}
+
+/// The webhook of deploy/ cannot follow the `ConfigMap`. So it is also called for every update of an object without the
+/// default team label, as another label key, `warnUnowned` and `reconcile: false` need.
+fn updates_patch(chart: &Chart) -> anyhow::Result<String> {
+    const CONDITION: &str = "/webhooks/0/matchConditions/0/expression";
+    let objects = chart.objects("--show-only templates/webhooks.yaml")?;
+    let condition = objects.first().and_then(|webhooks| webhooks.pointer(CONDITION)?.as_str());
+    let condition = condition.context("the owners' webhook has no match condition")?;
+    let team = earmark_core::owner::KeysConfig::default().group;
+    let wider = format!("!object.metadata.?labels[?'{team}'].hasValue() ||\n{condition}").replace('\n', "\n    ");
+    Ok(format!("- op: replace\n  path: {CONDITION}\n  value: |-\n    {wider}\n"))
 }
 
 /// With the configuration's schema inside the chart's, Helm refuses a misspelt key before it installs anything.

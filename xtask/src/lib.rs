@@ -2,6 +2,7 @@
 
 pub mod chart;
 pub mod generate;
+mod kinds;
 pub mod krew;
 mod olm;
 pub mod release;

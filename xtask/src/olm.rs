@@ -26,7 +26,7 @@ const ANNOTATIONS: [(&str, &str); 6] = [
 
 const DESCRIPTION: &str = "Earmark puts owner labels on Kubernetes objects, labels nodes, and copies labels to the cloud \
     resources behind them. It honours the Labels and OwnedLabels of node-label-operator.\n\n\
-    It may read and patch every object, so install it in a namespace that only administrators can use.";
+    It may read every object and patch workloads, so install it in a namespace that only administrators can use.";
 
 /// The files of the bundle, by their path inside it.
 pub fn bundle(chart: &Chart) -> anyhow::Result<Files> {
@@ -110,7 +110,7 @@ fn cluster_service_version(chart: &Chart, objects: &[Value], definitions: &[Valu
                     "deployments": [deployment],
                 },
             },
-            "webhookdefinitions": webhooks(chart, objects, &deployment["name"])?,
+            "webhookdefinitions": webhooks(objects, &deployment["name"])?,
             "relatedImages": [{"name": "earmark", "image": image}],
         },
     });
@@ -148,14 +148,9 @@ fn rules(objects: &[Value], kind: &str) -> Value {
     objects.iter().filter(is_bound).flat_map(|role| items(&role["rules"])).cloned().collect()
 }
 
-/// OLM refuses a wildcard for groups, and has no match conditions that could leave out Leases and Events. Each webhook is
-/// therefore taken as it is on Autopilot, where it names its resources, unless Autopilot does not have it.
-fn webhooks(chart: &Chart, objects: &[Value], deployment: &Value) -> anyhow::Result<Value> {
-    const KIND: &str = "MutatingWebhookConfiguration";
-    let autopilot = chart.objects("--set platform=gke-autopilot")?;
-    let named = &first(&autopilot, KIND)?["webhooks"];
+/// The chart's webhooks, without the namespace selector and the match conditions, which OLM has no place for.
+fn webhooks(objects: &[Value], deployment: &Value) -> anyhow::Result<Value> {
     let describe = |webhook: &Value| {
-        let webhook = items(named).find(|other| other["name"] == webhook["name"]).unwrap_or(webhook);
         let service = &webhook["clientConfig"]["service"];
         let mut description = webhook.clone();
         remove(&mut description, &["name", "clientConfig", "namespaceSelector", "matchConditions"]);
@@ -167,7 +162,7 @@ fn webhooks(chart: &Chart, objects: &[Value], deployment: &Value) -> anyhow::Res
         description["webhookPath"] = service["path"].clone();
         description
     };
-    Ok(items(&first(objects, KIND)?["webhooks"]).map(describe).collect())
+    Ok(items(&first(objects, "MutatingWebhookConfiguration")?["webhooks"]).map(describe).collect())
 }
 
 /// The first object of each of these kinds in examples/. The console offers it as a starting point.

@@ -7,8 +7,12 @@ A CEL expression for the requests that the owners' webhook has anything to do wi
 {{- define "earmark.needsEarmark" -}}
 {{- $on := include "earmark.features" . | fromYaml }}
 {{- $records := list "earmark.dev/applied" "earmark.dev/applied-replicaset" $on.datasource }}
-{{- $known := merge (include "earmark.builtInWorkloads" . | fromYaml) (include "earmark.customWorkloads" . | fromYaml) }}
-{{- $workloads := include "earmark.workloads" (list . $known) | fromYaml }}
+{{- $workloads := list }}
+{{- range include "earmark.kinds" . | fromJsonArray }}
+{{- if and .workload (not .excluded) }}
+{{- $workloads = append $workloads .name }}
+{{- end }}
+{{- end }}
 {{- $team := printf "object.metadata.?labels[?%q]" $on.groupLabel -}}
 request.operation == 'CREATE' || request.?options.?fieldManager.orValue('') != 'earmark' && (
   {{ toJson $records }}.exists(key, oldObject.metadata.?annotations[?key].hasValue()) && (
@@ -28,7 +32,7 @@ request.operation == 'CREATE' || request.?options.?fieldManager.orValue('') != '
     {{- if $on.groups }}
     || {{ $team }}.hasValue() && !({{ $team }}.value() in {{ toJson $on.groups }})
     {{- end }})
-    && request.kind.kind + '.' + request.kind.group in {{ toJson $workloads.kinds }}
+    && request.kind.kind + '.' + request.kind.group in {{ toJson $workloads }}
   {{- if not $on.reconcile }}
   || {{ toJson $on.ownerKeys }}.exists(key, !object.metadata.?labels[?key].hasValue())
   {{- end }})

@@ -2,6 +2,9 @@
 {{- if and $on.autopilot .Values.hostNetwork }}
 {{- fail "platform=gke-autopilot cannot have hostNetwork=true, as Autopilot refuses such Pods" }}
 {{- end }}
+{{- if and $on.owners (not (or $on.ownersWebhook $on.reconcile .Values.backfill.enabled)) }}
+{{- fail "without the webhook, config.owners.reconcile=false leaves nothing that writes owner labels" }}
+{{- end }}
 {{- $name := include "earmark.name" . }}
 {{- $pod := include "earmark.pod" . | fromYaml }}
 {{- $container := include "earmark.container" . | fromYaml }}
@@ -28,7 +31,8 @@ spec:
       labels:
         {{- merge (include "earmark.selector" . | fromYaml) .Values.podLabels (include "earmark.identityLabels" . | fromYaml) (include "earmark.team" . | fromYaml) | toYaml | nindent 8 }}
       {{- /* Earmark would reload the file by itself, but only a rollout lets `helm upgrade --wait` notice a bad one. */}}
-      {{- $checksum := ternary (dict) (dict "checksum/config" (toYaml .Values.config | sha256sum)) (empty .Values.config) }}
+      {{- $config := include "earmark.config" . }}
+      {{- $checksum := ternary (dict) (dict "checksum/config" (sha256sum $config)) (eq $config "{}") }}
       {{- with merge $checksum .Values.podAnnotations }}
       annotations:
         {{- toYaml . | nindent 8 }}

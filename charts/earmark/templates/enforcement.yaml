@@ -7,10 +7,20 @@
 {{- if and (not $on.owners) (eq .Values.enforce "deny") }}
 {{- fail "enforce=deny would refuse every workload that config.owners.enabled=false leaves unlabelled" }}
 {{- end }}
+{{- if and $on.owners (not $on.ownersWebhook) }}
+{{- fail "enforce needs the webhook, as without it no workload has its owner yet when it is created" }}
+{{- end }}
 {{- /* Of custom workloads only those that are listed, so that no upgrade starts to refuse a write. */}}
-{{- $workloads := include "earmark.workloads" (list . (include "earmark.builtInWorkloads" . | fromYaml)) | fromYaml }}
+{{- $workloads := list }}
+{{- $names := list }}
+{{- range include "earmark.kinds" . | fromJsonArray }}
+{{- if and .workload (not .excluded) (or .labelled (and (has .name $on.workloads) (not $on.autopilot))) }}
+{{- $workloads = append $workloads . }}
+{{- $names = append $names .name }}
+{{- end }}
+{{- end }}
 {{- $rules := list }}
-{{- range $group, $resources := $workloads.resources }}
+{{- range $group, $resources := include "earmark.byGroup" $workloads | fromJson }}
 {{- $version := ternary "*" "v1" (contains "." $group) }}
 {{- $rules = append $rules (dict "operations" (list "CREATE") "apiGroups" (list $group) "apiVersions" (list $version) "resources" $resources) }}
 {{- end }}
@@ -35,10 +45,15 @@ spec:
     {{- if $on.workloads }}
     - name: workload
       expression: >-
-        request.kind.kind + '.' + request.kind.group in {{ toJson $workloads.kinds }}
+        request.kind.kind + '.' + request.kind.group in {{ toJson $names }}
     {{- end }}
   validations:
-    - expression: "object.metadata.?labels[?'{{ $on.groupLabel }}'].orValue('') != ''"
+    # Where the webhook knows an owner and writes no label, it says so with an entry that owns no field. No client can
+    # send one, as the API server drops such entries before admission.
+    - expression: >-
+        object.metadata.?labels[?'{{ $on.groupLabel }}'].orValue('') != '' ||
+        dyn(object.metadata).?managedFields.orValue([]).exists(entry,
+        entry.?manager.orValue('') == 'earmark-owned' && size(entry.?fieldsV1.orValue({})) == 0)
       reason: Forbidden
       message: >-
         this workload has no owner: set the label {{ $on.groupLabel }} on it or on its namespace,

@@ -11,7 +11,11 @@ spec:
   policyTypes: [Ingress{{ if .egress }}, Egress{{ end }}]
   # A kubelet always reaches the Pods of its node, so the probes need no rule.
   ingress:
-    {{- range $port, $from := dict "webhook" .webhookFrom "metrics" .metricsFrom }}
+    {{- $callers := dict "metrics" .metricsFrom }}
+    {{- if (include "earmark.features" $ | fromYaml).webhooks }}
+    {{- $_ := set $callers "webhook" .webhookFrom }}
+    {{- end }}
+    {{- range $port, $from := $callers }}
     - ports:
         - port: {{ get $.Values.ports $port }}
       {{- with $from }}

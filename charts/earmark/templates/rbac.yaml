@@ -1,7 +1,6 @@
 {{- $on := include "earmark.features" . | fromYaml }}
 {{- $name := include "earmark.name" . }}
 {{- $read := list "get" "list" "watch" }}
-{{- $write := ternary $read (append $read "patch") .Values.dryRun }}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -10,49 +9,16 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
+  {{- if not .Values.dryRun }}
+  # What Earmark writes to.
+  {{- range $group, $resources := include "earmark.patched" . | fromJson }}
+  - apiGroups: [{{ quote $group }}]
+    resources: {{ toJson $resources }}
+    verbs: [patch]
+  {{- end }}
+  {{- end }}
   {{- if or $on.owners .Values.backfill.enabled }}
-  {{- $verbs := ternary $write $read (or $on.reconcile .Values.backfill.enabled) }}
-  # The objects that get owner labels.
-  {{- with without .Values.apiGroups "" }}
-  - apiGroups: {{ toJson . }}
-    resources: ["*"]
-    verbs: {{ toJson $verbs }}
-  {{- end }}
-  {{- if not (has "*" .Values.apiGroups) }}
-  {{- if has "" .Values.apiGroups }}
-  # By name, as a wildcard here would include nodes/proxy and pods/exec.
-  - apiGroups: [""]
-    resources:
-      - configmaps
-      - limitranges
-      - namespaces
-      - persistentvolumeclaims
-      - persistentvolumes
-      - pods
-      - podtemplates
-      - replicationcontrollers
-      - resourcequotas
-      {{- if not (has "Secret" $on.excludeKinds) }}
-      - secrets
-      {{- end }}
-      - serviceaccounts
-      - services
-    verbs: {{ toJson $verbs }}
-  {{- end }}
-  # The sources of owners.
-  - apiGroups: [""]
-    resources: [configmaps, namespaces{{ if $on.releases }}, secrets{{ end }}]
-    verbs: {{ toJson $read }}
-  # Kinds that come and go.
-  - apiGroups: [apiextensions.k8s.io, apiregistration.k8s.io]
-    resources: [customresourcedefinitions, apiservices]
-    verbs: {{ toJson $read }}
-  {{- if $on.deployers }}
-  - apiGroups: [argoproj.io, helm.toolkit.fluxcd.io, kustomize.toolkit.fluxcd.io]
-    resources: [applications, helmreleases, kustomizations]
-    verbs: {{ toJson $read }}
-  {{- end }}
-  {{- end }}
+  {{- include "earmark.ownersReads" . | trim | nindent 2 }}
   {{- end }}
   {{- if or $on.teams .Values.backfill.enabled }}
   # Teams, and their definition: to tell a Team that was deleted from one that went with it.
@@ -72,10 +38,10 @@ rules:
   {{- if or $on.nodes $on.instances }}
   - apiGroups: [""]
     resources: [nodes]
-    verbs: {{ toJson $write }}
+    verbs: {{ toJson $read }}
   {{- end }}
   {{- if $on.nodes }}
-  # Node rules. The patches write a status, and clear the finalizer of node-label-operator.
+  # Node rules.
   - apiGroups: [earmark.dev]
     resources: [nodelabelrules]
     verbs: {{ toJson $read }}
@@ -85,10 +51,7 @@ rules:
     verbs: [patch]
   {{- end }}
   - apiGroups: [node-labels.openshift.io]
-    resources: [labels]
-    verbs: {{ toJson $write }}
-  - apiGroups: [node-labels.openshift.io]
-    resources: [ownedlabels]
+    resources: [labels, ownedlabels]
     verbs: {{ toJson $read }}
   - apiGroups: [labels.banzaicloud.io]
     resources: [nodepoollabelsets]
@@ -104,21 +67,15 @@ rules:
     verbs: {{ toJson $read }}
   {{- end }}
   {{- if $on.volumes }}
-  # Cloud tags. The patch keeps the ledger on the volume.
+  # Cloud tags.
   - apiGroups: [""]
-    resources: [persistentvolumeclaims]
+    resources: [persistentvolumeclaims, persistentvolumes]
     verbs: {{ toJson $read }}
-  - apiGroups: [""]
-    resources: [persistentvolumes]
-    verbs: {{ toJson $write }}
   {{- end }}
   {{- if $on.snapshots }}
   - apiGroups: [snapshot.storage.k8s.io]
-    resources: [volumesnapshots]
+    resources: [volumesnapshotcontents, volumesnapshots]
     verbs: {{ toJson $read }}
-  - apiGroups: [snapshot.storage.k8s.io]
-    resources: [volumesnapshotcontents]
-    verbs: {{ toJson $write }}
   {{- end }}
   {{- if $on.loadBalancers }}
   - apiGroups: [""]

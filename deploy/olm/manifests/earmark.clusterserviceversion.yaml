@@ -120,7 +120,7 @@ spec:
   description: |-
     Earmark puts owner labels on Kubernetes objects, labels nodes, and copies labels to the cloud resources behind them. It honours the Labels and OwnedLabels of node-label-operator.
 
-    It may read and patch every object, so install it in a namespace that only administrators can use.
+    It may read every object and patch workloads, so install it in a namespace that only administrators can use.
   displayName: Earmark
   install:
     spec:
@@ -133,14 +133,263 @@ spec:
           verbs:
           - create
         - apiGroups:
-          - "*"
+          - ""
           resources:
-          - "*"
+          - configmaps
+          - limitranges
+          - namespaces
+          - nodes
+          - persistentvolumeclaims
+          - persistentvolumes
+          - pods
+          - podtemplates
+          - replicationcontrollers
+          - resourcequotas
+          - secrets
+          - serviceaccounts
+          - services
+          verbs:
+          - patch
+        - apiGroups:
+          - apiextensions.k8s.io
+          resources:
+          - customresourcedefinitions
+          verbs:
+          - patch
+        - apiGroups:
+          - apiregistration.k8s.io
+          resources:
+          - apiservices
+          verbs:
+          - patch
+        - apiGroups:
+          - apps
+          resources:
+          - controllerrevisions
+          - daemonsets
+          - deployments
+          - replicasets
+          - statefulsets
+          verbs:
+          - patch
+        - apiGroups:
+          - autoscaling
+          resources:
+          - horizontalpodautoscalers
+          verbs:
+          - patch
+        - apiGroups:
+          - autoscaling.k8s.io
+          resources:
+          - verticalpodautoscalercheckpoints
+          - verticalpodautoscalers
+          verbs:
+          - patch
+        - apiGroups:
+          - batch
+          resources:
+          - cronjobs
+          - jobs
+          verbs:
+          - patch
+        - apiGroups:
+          - networking.k8s.io
+          resources:
+          - ingressclasses
+          - ingresses
+          - networkpolicies
+          verbs:
+          - patch
+        - apiGroups:
+          - node-labels.openshift.io
+          resources:
+          - labels
+          verbs:
+          - patch
+        - apiGroups:
+          - node.k8s.io
+          resources:
+          - runtimeclasses
+          verbs:
+          - patch
+        - apiGroups:
+          - policy
+          resources:
+          - poddisruptionbudgets
+          verbs:
+          - patch
+        - apiGroups:
+          - resource.k8s.io
+          resources:
+          - deviceclasses
+          - resourceclaims
+          - resourceclaimtemplates
+          verbs:
+          - patch
+        - apiGroups:
+          - scheduling.k8s.io
+          resources:
+          - priorityclasses
+          verbs:
+          - patch
+        - apiGroups:
+          - snapshot.storage.k8s.io
+          resources:
+          - volumesnapshotcontents
+          - volumesnapshots
+          verbs:
+          - patch
+        - apiGroups:
+          - storage.k8s.io
+          resources:
+          - csidrivers
+          - storageclasses
+          - volumeattributesclasses
+          verbs:
+          - patch
+        - apiGroups:
+          - ""
+          resources:
+          - configmaps
+          - limitranges
+          - namespaces
+          - persistentvolumeclaims
+          - persistentvolumes
+          - pods
+          - podtemplates
+          - replicationcontrollers
+          - resourcequotas
+          - secrets
+          - serviceaccounts
+          - services
           verbs:
           - get
           - list
           - watch
-          - patch
+        - apiGroups:
+          - apiextensions.k8s.io
+          resources:
+          - customresourcedefinitions
+          verbs:
+          - get
+          - list
+          - watch
+        - apiGroups:
+          - apiregistration.k8s.io
+          resources:
+          - apiservices
+          verbs:
+          - get
+          - list
+          - watch
+        - apiGroups:
+          - apps
+          resources:
+          - controllerrevisions
+          - daemonsets
+          - deployments
+          - replicasets
+          - statefulsets
+          verbs:
+          - get
+          - list
+          - watch
+        - apiGroups:
+          - autoscaling
+          resources:
+          - horizontalpodautoscalers
+          verbs:
+          - get
+          - list
+          - watch
+        - apiGroups:
+          - autoscaling.k8s.io
+          resources:
+          - verticalpodautoscalercheckpoints
+          - verticalpodautoscalers
+          verbs:
+          - get
+          - list
+          - watch
+        - apiGroups:
+          - batch
+          resources:
+          - cronjobs
+          - jobs
+          verbs:
+          - get
+          - list
+          - watch
+        - apiGroups:
+          - networking.k8s.io
+          resources:
+          - ingressclasses
+          - ingresses
+          - networkpolicies
+          verbs:
+          - get
+          - list
+          - watch
+        - apiGroups:
+          - node.k8s.io
+          resources:
+          - runtimeclasses
+          verbs:
+          - get
+          - list
+          - watch
+        - apiGroups:
+          - policy
+          resources:
+          - poddisruptionbudgets
+          verbs:
+          - get
+          - list
+          - watch
+        - apiGroups:
+          - resource.k8s.io
+          resources:
+          - deviceclasses
+          - resourceclaims
+          - resourceclaimtemplates
+          verbs:
+          - get
+          - list
+          - watch
+        - apiGroups:
+          - scheduling.k8s.io
+          resources:
+          - priorityclasses
+          verbs:
+          - get
+          - list
+          - watch
+        - apiGroups:
+          - snapshot.storage.k8s.io
+          resources:
+          - volumesnapshotcontents
+          - volumesnapshots
+          verbs:
+          - get
+          - list
+          - watch
+        - apiGroups:
+          - storage.k8s.io
+          resources:
+          - csidrivers
+          - storageclasses
+          - volumeattributesclasses
+          verbs:
+          - get
+          - list
+          - watch
+        - apiGroups:
+          - "*"
+          resources:
+          - "*"
+          verbs:
+          - list
+          - watch
         - apiGroups:
           - earmark.dev
           resources:
@@ -173,7 +422,6 @@ spec:
           - get
           - list
           - watch
-          - patch
         - apiGroups:
           - earmark.dev
           resources:
@@ -192,14 +440,6 @@ spec:
           - node-labels.openshift.io
           resources:
           - labels
-          verbs:
-          - get
-          - list
-          - watch
-          - patch
-        - apiGroups:
-          - node-labels.openshift.io
-          resources:
           - ownedlabels
           verbs:
           - get
@@ -381,11 +621,13 @@ spec:
       - "*"
       operations:
       - CREATE
+      - UPDATE
       resources:
       - configmaps
       - limitranges
       - namespaces
       - persistentvolumeclaims
+      - persistentvolumes
       - pods
       - podtemplates
       - replicationcontrollers
@@ -395,11 +637,32 @@ spec:
       - services
       scope: "*"
     - apiGroups:
+      - apiextensions.k8s.io
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - customresourcedefinitions
+      scope: "*"
+    - apiGroups:
+      - apiregistration.k8s.io
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - apiservices
+      scope: "*"
+    - apiGroups:
       - apps
       apiVersions:
       - "*"
       operations:
       - CREATE
+      - UPDATE
       resources:
       - controllerrevisions
       - daemonsets
@@ -408,13 +671,59 @@ spec:
       - statefulsets
       scope: "*"
     - apiGroups:
+      - apps.kruise.io
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - clonesets
+      - daemonsets
+      - statefulsets
+      scope: "*"
+    - apiGroups:
+      - apps.openshift.io
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - deploymentconfigs
+      scope: "*"
+    - apiGroups:
+      - argoproj.io
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - cronworkflows
+      - rollouts
+      - workflows
+      scope: "*"
+    - apiGroups:
       - autoscaling
       apiVersions:
       - "*"
       operations:
       - CREATE
+      - UPDATE
       resources:
       - horizontalpodautoscalers
+      scope: "*"
+    - apiGroups:
+      - autoscaling.k8s.io
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - verticalpodautoscalercheckpoints
+      - verticalpodautoscalers
       scope: "*"
     - apiGroups:
       - batch
@@ -422,9 +731,50 @@ spec:
       - "*"
       operations:
       - CREATE
+      - UPDATE
       resources:
       - cronjobs
       - jobs
+      scope: "*"
+    - apiGroups:
+      - jobset.x-k8s.io
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - jobsets
+      scope: "*"
+    - apiGroups:
+      - keda.sh
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - scaledjobs
+      scope: "*"
+    - apiGroups:
+      - kubevirt.io
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - virtualmachines
+      scope: "*"
+    - apiGroups:
+      - leaderworkerset.x-k8s.io
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - leaderworkersets
       scope: "*"
     - apiGroups:
       - networking.k8s.io
@@ -432,9 +782,21 @@ spec:
       - "*"
       operations:
       - CREATE
+      - UPDATE
       resources:
+      - ingressclasses
       - ingresses
       - networkpolicies
+      scope: "*"
+    - apiGroups:
+      - node.k8s.io
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - runtimeclasses
       scope: "*"
     - apiGroups:
       - policy
@@ -442,41 +804,86 @@ spec:
       - "*"
       operations:
       - CREATE
+      - UPDATE
       resources:
       - poddisruptionbudgets
       scope: "*"
     - apiGroups:
-      - rbac.authorization.k8s.io
+      - ray.io
       apiVersions:
       - "*"
       operations:
       - CREATE
+      - UPDATE
       resources:
-      - clusterrolebindings
-      - clusterroles
-      - rolebindings
-      - roles
+      - rayclusters
+      - rayjobs
+      - rayservices
       scope: "*"
     - apiGroups:
-      - apps
+      - resource.k8s.io
       apiVersions:
       - "*"
       operations:
+      - CREATE
       - UPDATE
       resources:
-      - daemonsets
-      - deployments
-      - statefulsets
+      - deviceclasses
+      - resourceclaims
+      - resourceclaimtemplates
       scope: "*"
     - apiGroups:
-      - batch
+      - scheduling.k8s.io
       apiVersions:
       - "*"
       operations:
+      - CREATE
       - UPDATE
       resources:
-      - cronjobs
-      - jobs
+      - priorityclasses
+      scope: "*"
+    - apiGroups:
+      - serving.knative.dev
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - services
+      scope: "*"
+    - apiGroups:
+      - snapshot.storage.k8s.io
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - volumesnapshotcontents
+      - volumesnapshots
+      scope: "*"
+    - apiGroups:
+      - sparkoperator.k8s.io
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - sparkapplications
+      scope: "*"
+    - apiGroups:
+      - storage.k8s.io
+      apiVersions:
+      - "*"
+      operations:
+      - CREATE
+      - UPDATE
+      resources:
+      - csidrivers
+      - storageclasses
+      - volumeattributesclasses
       scope: "*"
     sideEffects: None
     targetPort: 9443
@@ -505,203 +912,3 @@ spec:
     timeoutSeconds: 2
     type: MutatingAdmissionWebhook
     webhookPath: /label-v1-nodes
-  - admissionReviewVersions:
-    - v1
-    containerPort: 9443
-    deploymentName: earmark
-    failurePolicy: Ignore
-    generateName: updates-1.owners.earmark.dev
-    objectSelector:
-      matchExpressions:
-      - key: ccloud/support-group
-        operator: DoesNotExist
-    reinvocationPolicy: IfNeeded
-    rules:
-    - apiGroups:
-      - ""
-      apiVersions:
-      - "*"
-      operations:
-      - UPDATE
-      resources:
-      - configmaps
-      - limitranges
-      - namespaces
-      - persistentvolumeclaims
-      - pods
-      - podtemplates
-      - replicationcontrollers
-      - resourcequotas
-      - secrets
-      - serviceaccounts
-      - services
-      scope: "*"
-    - apiGroups:
-      - apps
-      apiVersions:
-      - "*"
-      operations:
-      - UPDATE
-      resources:
-      - controllerrevisions
-      - daemonsets
-      - deployments
-      - replicasets
-      - statefulsets
-      scope: "*"
-    - apiGroups:
-      - autoscaling
-      apiVersions:
-      - "*"
-      operations:
-      - UPDATE
-      resources:
-      - horizontalpodautoscalers
-      scope: "*"
-    - apiGroups:
-      - batch
-      apiVersions:
-      - "*"
-      operations:
-      - UPDATE
-      resources:
-      - cronjobs
-      - jobs
-      scope: "*"
-    - apiGroups:
-      - networking.k8s.io
-      apiVersions:
-      - "*"
-      operations:
-      - UPDATE
-      resources:
-      - ingresses
-      - networkpolicies
-      scope: "*"
-    - apiGroups:
-      - policy
-      apiVersions:
-      - "*"
-      operations:
-      - UPDATE
-      resources:
-      - poddisruptionbudgets
-      scope: "*"
-    - apiGroups:
-      - rbac.authorization.k8s.io
-      apiVersions:
-      - "*"
-      operations:
-      - UPDATE
-      resources:
-      - clusterrolebindings
-      - clusterroles
-      - rolebindings
-      - roles
-      scope: "*"
-    sideEffects: None
-    targetPort: 9443
-    timeoutSeconds: 2
-    type: MutatingAdmissionWebhook
-    webhookPath: /mutate-generic
-  - admissionReviewVersions:
-    - v1
-    containerPort: 9443
-    deploymentName: earmark
-    failurePolicy: Ignore
-    generateName: updates-2.owners.earmark.dev
-    objectSelector:
-      matchExpressions:
-      - key: ccloud/support-group
-        operator: Exists
-      - key: ccloud/service
-        operator: DoesNotExist
-    reinvocationPolicy: IfNeeded
-    rules:
-    - apiGroups:
-      - ""
-      apiVersions:
-      - "*"
-      operations:
-      - UPDATE
-      resources:
-      - configmaps
-      - limitranges
-      - namespaces
-      - persistentvolumeclaims
-      - pods
-      - podtemplates
-      - replicationcontrollers
-      - resourcequotas
-      - secrets
-      - serviceaccounts
-      - services
-      scope: "*"
-    - apiGroups:
-      - apps
-      apiVersions:
-      - "*"
-      operations:
-      - UPDATE
-      resources:
-      - controllerrevisions
-      - daemonsets
-      - deployments
-      - replicasets
-      - statefulsets
-      scope: "*"
-    - apiGroups:
-      - autoscaling
-      apiVersions:
-      - "*"
-      operations:
-      - UPDATE
-      resources:
-      - horizontalpodautoscalers
-      scope: "*"
-    - apiGroups:
-      - batch
-      apiVersions:
-      - "*"
-      operations:
-      - UPDATE
-      resources:
-      - cronjobs
-      - jobs
-      scope: "*"
-    - apiGroups:
-      - networking.k8s.io
-      apiVersions:
-      - "*"
-      operations:
-      - UPDATE
-      resources:
-      - ingresses
-      - networkpolicies
-      scope: "*"
-    - apiGroups:
-      - policy
-      apiVersions:
-      - "*"
-      operations:
-      - UPDATE
-      resources:
-      - poddisruptionbudgets
-      scope: "*"
-    - apiGroups:
-      - rbac.authorization.k8s.io
-      apiVersions:
-      - "*"
-      operations:
-      - UPDATE
-      resources:
-      - clusterrolebindings
-      - clusterroles
-      - rolebindings
-      - roles
-      scope: "*"
-    sideEffects: None
-    targetPort: 9443
-    timeoutSeconds: 2
-    type: MutatingAdmissionWebhook
-    webhookPath: /mutate-generic

@@ -48,7 +48,7 @@ pub use adoption::{Adopter, OrphanedRevision};
 pub use config::{ArgoCdConfig, Config, FromConfig, HelmConfig, KeysConfig, PodTemplates, RuleConfig};
 pub use facts::{Certainty, Fact, Facts, Need, Wanted};
 pub use fix::{fix_for_team, smallest_fix};
-pub use labelled::LABELLED;
+pub use labelled::{BUILT_IN_GROUPS, LABELLED};
 pub use lint::lint;
 pub use managed_fields::release_fields;
 pub use manifests::Manifests;

@@ -3,7 +3,7 @@
 use super::{Config, scope, well_known};
 use crate::{ConfigError, kind::Kind, label};
 
-/// Custom resources of other projects that people write in order to run Pods. The chart's `_workloads.tpl` has the same.
+/// Custom resources of other projects that people write in order to run Pods.
 pub const CUSTOM_WORKLOADS: [Kind; 16] = [
     Kind::known("apps.kruise.io", "CloneSet"),
     Kind::known("apps.kruise.io", "DaemonSet"),

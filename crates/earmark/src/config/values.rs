@@ -1,8 +1,8 @@
-//! The chart's values as a configuration: what the chart would hand to the server.
+//! The chart's values as a configuration. The chart hands the server those that bear on it, so their meaning is given only here.
 
 use std::sync::LazyLock;
 
-use earmark_core::kind::Kind;
+use earmark_core::{kind::Kind, owner::LABELLED};
 use serde::Deserialize;
 
 use super::{
@@ -12,13 +12,20 @@ use super::{
 };
 
 /// Only its top-level keys are used.
-static CHART: LazyLock<Vec<Tree>> = LazyLock::new(|| {
-    yaml::documents(include_str!("../../../../charts/earmark/values.yaml"), &|_| String::new()).unwrap_or_default()
-});
+static DEFAULTS: LazyLock<Tree> = LazyLock::new(|| chart_file(include_str!("../../../../charts/earmark/values.yaml")));
+static NAMESPACES: LazyLock<Tree> =
+    LazyLock::new(|| chart_file(include_str!("../../../../charts/earmark/files/namespaces.yaml")));
+
+/// The chart accepts these too, and gives them no default.
+const OTHER_KEYS: [&str; 2] = ["global", "checkEveryUpdate"];
+
+fn chart_file(text: &str) -> Tree {
+    yaml::documents(text, &|_| String::new()).unwrap_or_default().pop().unwrap_or_default()
+}
 
 /// A misspelt `config` must be an error, so every key has to be one of the chart's.
 pub fn recognises(document: &Tree) -> bool {
-    let is_charts = |key: &str| key == "global" || CHART.iter().any(|values| values.get(key).is_some());
+    let is_charts = |key: &str| OTHER_KEYS.contains(&key) || DEFAULTS.get(key).is_some();
     !document.entries().is_empty() && document.entries().iter().all(|(key, _)| is_charts(key))
 }
 
@@ -33,50 +40,72 @@ pub fn environment(values: &Tree) -> Environment {
     environment
 }
 
-/// Adds what the chart's ConfigMap derives from the values beside `config`.
+/// Adds what follows from the values beside `config`, so that Earmark tries nothing that the chart gives it no right to.
 pub fn derive(values: &Tree, native: &mut Tree) {
-    exclude_read_only_kinds(values, native);
-    if tags("loadBalancers", native) {
+    let groups = texts(values, "apiGroups");
+    let is_narrowed = !groups.is_empty() && !groups.contains(&"*");
+    let is_restricted = text(values, "profile") == "restricted";
+    let platform = text(values, "platform");
+
+    if is_narrowed {
+        label_only(&groups, values, native);
+    }
+    if is_restricted {
+        native.set("owners.helm.readSecrets", Tree::text(&values.origin, "false"));
+        add(native, "owners.excludeKinds", values, ["Secret"]);
+    }
+    if is_restricted || !platform.is_empty() {
+        let namespaces = ["always", platform].map(|key| texts(&NAMESPACES, key)).concat();
+        add(native, "owners.excludeNamespaces", values, namespaces);
+    }
+    if !texts(native, "cloud.loadBalancers.include").is_empty() {
         look_where_the_identity_may(values, native);
     }
 }
 
-fn provider(native: &Tree) -> &str {
-    native.get("cloud.provider").and_then(Tree::as_text).unwrap_or("none")
+fn text<'a>(tree: &'a Tree, key: &str) -> &'a str {
+    tree.get(key).and_then(Tree::as_text).unwrap_or_default()
 }
 
-fn tags(section: &str, native: &Tree) -> bool {
-    let include = native.get(&format!("cloud.{section}.include")).map(Tree::items).unwrap_or_default();
-    provider(native) != "none" && !include.is_empty()
+fn texts<'a>(tree: &'a Tree, key: &str) -> Vec<&'a str> {
+    tree.get(key).map(Tree::items).unwrap_or_default().iter().filter_map(Tree::as_text).collect()
 }
 
-/// Earmark may read these kinds whatever `apiGroups` says, and would otherwise try to label them.
-fn exclude_read_only_kinds(values: &Tree, native: &mut Tree) {
-    let Some(groups) = values.get("apiGroups").filter(|groups| matches!(groups.value, Value::List(_))) else { return };
-    let has = |group: &str| groups.items().iter().any(|item| item.as_text() == Some(group));
-    if has("*") {
-        return;
+/// Appends to a list of the configuration what it does not have yet.
+fn add<'a>(native: &mut Tree, key: &str, values: &Tree, more: impl IntoIterator<Item = &'a str>) {
+    let mut list = match native.get(key) {
+        Some(given) if !matches!(given.value, Value::Null) => given.clone(),
+        _ => Tree::list(&values.origin, []),
+    };
+    // Anything but a list is a mistake, and stays in order to be reported.
+    if let Value::List(items) = &mut list.value {
+        for item in more {
+            if !items.iter().any(|present| present.as_text() == Some(item)) {
+                items.push(Tree::text(&values.origin, item));
+            }
+        }
     }
-    let mut excluded = native.get("owners.excludeKinds").map(Tree::items).unwrap_or_default().to_vec();
-    let load_balancers = tags("loadBalancers", native);
-    let read_only: [(&str, &[&str], bool); 6] = [
-        ("", &["ConfigMap", "Namespace", "PersistentVolume", "PersistentVolumeClaim", "Secret"], true),
-        ("", &["Service"], load_balancers),
-        ("apiextensions.k8s.io", &["CustomResourceDefinition"], true),
-        ("apiregistration.k8s.io", &["APIService"], true),
-        ("networking.k8s.io", &["Ingress"], load_balancers && provider(native) != "azure"),
-        ("snapshot.storage.k8s.io", &["VolumeSnapshot", "VolumeSnapshotContent"], tags("snapshots", native)),
-    ];
-    for (group, kinds, _) in read_only.into_iter().filter(|(group, _, is_read)| *is_read && !has(group)) {
-        excluded.extend(kinds.iter().map(|kind| Tree::text(&groups.origin, &Kind::new(group, kind).to_string())));
+    native.set(key, list);
+}
+
+/// Leaves out the kinds that are neither in `apiGroups` nor in a group that `owners.customResources` names.
+fn label_only(groups: &[&str], values: &Tree, native: &mut Tree) {
+    if texts(native, "owners.customResources").contains(&"*") {
+        let named = groups.iter().copied().filter(|group| !group.is_empty());
+        native.set("owners.customResources", Tree::list(&values.origin, named));
     }
-    native.set("owners.excludeKinds", Tree { origin: groups.origin.clone(), value: Value::List(excluded) });
+    let custom = texts(native, "owners.customResources");
+    let mut excluded = Vec::new();
+    for (group, kinds) in LABELLED.iter().filter(|(group, _)| !groups.contains(group) && !custom.contains(group)) {
+        excluded.extend(kinds.iter().map(|(name, _)| Kind::new(group, name).to_string()));
+    }
+    add(native, "owners.excludeKinds", values, excluded.iter().map(String::as_str));
 }
 
 /// Load balancers are looked for where the identity has its rights, unless the configuration says where.
 fn look_where_the_identity_may(values: &Tree, native: &mut Tree) {
     let is_given = |tree: &&Tree| tree.as_text().is_some_and(|text| !text.is_empty()) || !tree.items().is_empty();
-    let place = match provider(native) {
+    let place = match text(native, "cloud.provider") {
         "gcp" => values.get("gcp.projectId").filter(is_given).map(|project| ("cloud.gcp.project", project.clone())),
         "azure" => azure_groups(values).map(|groups| ("cloud.azure.resourceGroups", groups)),
         _ => None,

@@ -48,9 +48,14 @@ fn a_custom_resource_a_role_and_a_kind_without_rights_each_get_a_fix_that_works(
     wait_eq("the creation", 201, || lab.request("POST", "/apis/example.com/v1/namespaces/kinds/caches", &cache).status);
     lab.kubectl("-n kinds create role a --verb delete --resource pods").run();
     lab.kubectl("-n kinds create pdb a --selector a=b --min-available 1").run();
-    let values =
-        json!({"config": scene.config("acme.io/team", "retail"), "apiGroups": ["", "rbac.authorization.k8s.io"]});
-    set_ready(lab, &install(lab, "narrow", &values), 1);
+    let mut config = scene.config("acme.io/team", "retail");
+    config["owners"]["customResources"] = json!(["rbac.authorization.k8s.io"]);
+    set_ready(lab, &install(lab, "narrow", &json!({"config": config})), 1);
+    // The chart's rights follow its configuration, so only an edit by hand leaves one out.
+    let path = "/apis/rbac.authorization.k8s.io/v1/clusterroles/earmark";
+    let mut role = lab.get(path);
+    role["rules"].as_array_mut().unwrap().retain(|rule| rule["apiGroups"][0] != "policy");
+    lab.replace(path, &role);
 
     for (object, cause) in [
         ("role/a", "holds every right that this grants"),

@@ -64,7 +64,7 @@ fn warn_warns_in_kubectl_and_deny_refuses_only_unowned_top_level_workloads() {
 }
 
 /// Defines a kind, and returns the path of its objects in the default namespace.
-fn define(lab: &Lab, group: &str, kind: &str, plural: &str) -> String {
+pub fn define(lab: &Lab, group: &str, kind: &str, plural: &str) -> String {
     let schema = json!({"openAPIV3Schema": {"type": "object"}});
     let spec = json!({
         "group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural},
@@ -100,7 +100,6 @@ fn custom_workloads_are_warned_of_by_default_and_refused_only_when_listed() {
     assert!(known.status == 201 && known.warnings.concat().contains("Rollout default/a has no owner"));
     assert_eq!((other.status, other.warnings), (201, vec![]));
 
-    // With every owner label there before and after, no selector matches the update.
     for (kind, is_workload) in [(rollout, true), (proxy, true), (setting, false)] {
         let (path, mut object) = kind;
         object["metadata"]["labels"] = json!({GROUP: "retail", "ccloud/service": "web"});

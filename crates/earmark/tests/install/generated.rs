@@ -6,7 +6,7 @@ use earmark_lab::{Run, Tool};
 use xtask::generate::{OVERLAYS, render, stale};
 use xtask::workspace::root;
 
-use crate::{BINARY, assert_same_objects, by_name, documents};
+use crate::{BINARY, GROUP, assert_same_objects, by_name, documents};
 
 #[test]
 fn the_generated_files_are_current() {
@@ -32,9 +32,11 @@ fn each_kustomization_builds_what_the_chart_renders() {
         let mut built = by_name(&build.run());
         built.retain(|_, object| object["kind"] != "Namespace");
         let mut rendered = by_name(&render(&arguments));
-        // The base's one patch takes this condition away.
+        // The base's one patch widens this condition.
         let webhooks = rendered.values_mut().find(|object| object["kind"] == "MutatingWebhookConfiguration").unwrap();
-        webhooks["webhooks"][2]["matchConditions"].as_array_mut().unwrap().pop();
+        let condition = &mut webhooks["webhooks"][0]["matchConditions"][0]["expression"];
+        *condition =
+            format!("!object.metadata.?labels[?'{GROUP}'].hasValue() ||\n{}", condition.as_str().unwrap()).into();
         assert_same_objects(&built, &rendered);
     }
 }

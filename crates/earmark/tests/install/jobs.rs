@@ -11,14 +11,14 @@ pub const NODE: &str = "/api/v1/nodes/worker";
 pub const VOLUME: &str = "/api/v1/persistentvolumes/disk";
 pub const OLD: &str = "/apis/apps/v1/namespaces/shop/deployments/old";
 
-const RULE: &str = "
+pub const RULE: &str = "
 apiVersion: earmark.dev/v1
 kind: NodeLabelRule
 metadata: {name: workers}
 spec: {labels: {tier: web, node-role.kubernetes.io/web: ''}}
 ";
 
-const STORAGE: &str = "
+pub const STORAGE: &str = "
 apiVersion: v1
 kind: PersistentVolume
 metadata: {name: disk}
@@ -44,9 +44,10 @@ pub fn work(cluster: &Cluster, helm: Tool) {
     lab.apply(STORAGE);
     cluster.install_owned_release(helm, "shop");
 
-    // Only admission puts labels into a pod template.
+    let web = lab.create("/apis/apps/v1/namespaces/shop/deployments?dryRun=All", &deployment("admitted"));
+    assert_eq!(web["metadata"]["labels"][GROUP], "landlord");
     let web = lab.get("/apis/apps/v1/namespaces/shop/deployments/web");
-    assert_eq!(web["spec"]["template"]["metadata"]["labels"][GROUP], "retail");
+    assert_eq!(web["metadata"]["labels"][GROUP], "retail");
     assert_eq!(web["metadata"]["labels"]["ccloud/service"], "storefront");
     wait_eq("the older Deployment's group", "landlord", || label(OLD, GROUP));
 
@@ -166,6 +167,26 @@ fn each_job_alone_needs_no_right_of_another() {
     assert_eq!(forbidden(&audit), []);
 }
 
+#[test]
+fn without_the_webhook_the_reconcilers_work_with_no_certificate_and_no_right_over_one() {
+    let cluster = Cluster::start(Lab::builder().without_controller_manager());
+    let lab = &cluster.lab;
+    populate(lab);
+    let audit = lab.audit();
+    cluster.helm(Tool::HELM_4, "{webhook: {enabled: false}, certManager: {enabled: true}}").run();
+    let _pod = cluster.start_pod();
+    lab.apply(RULE);
+    lab.create("/api/v1/nodes", &json!({"metadata": {"name": "worker"}}));
+    wait_eq("the Deployment's team", "landlord", || lab.get(OLD)["metadata"]["labels"][GROUP].take());
+    wait_eq("the node's tier", "web", || lab.get(NODE)["metadata"]["labels"]["tier"].take());
+    assert_eq!(forbidden(&audit), []);
+
+    assert_eq!(lab.find(crate::cluster::WEBHOOKS), None);
+    assert_eq!(lab.find("/api/v1/namespaces/earmark-system/secrets/earmark-certificate"), None);
+    let question = format!("auth can-i patch mutatingwebhookconfigurations/earmark --as {ACCOUNT}");
+    assert_eq!(lab.kubectl(&question).output().stdout.trim(), "no");
+}
+
 pub fn forbidden(audit: &Audit) -> Vec<Call> {
     audit.calls().into_iter().filter(|call| call.user == ACCOUNT && call.status == 403).collect()
 }
@@ -213,6 +234,7 @@ fn the_webhook_never_sees_what_is_excluded(cluster: &Cluster) {
         "/apis/coordination.k8s.io/v1/namespaces/shop/leases",
         "/apis/authentication.k8s.io/v1/tokenreviews",
         "/apis/authorization.k8s.io/v1/subjectaccessreviews",
+        "/apis/rbac.authorization.k8s.io/v1/namespaces/shop/roles",
     ] {
         assert!(!is_seen(collection), "{collection}");
     }

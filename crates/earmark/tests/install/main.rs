@@ -19,6 +19,7 @@ mod options;
 mod pod;
 mod rights;
 mod terminal;
+mod token;
 mod updates;
 
 use std::collections::BTreeMap;

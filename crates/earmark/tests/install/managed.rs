@@ -1,12 +1,13 @@
-//! The chart on AKS and GKE Autopilot, whose rules for webhooks are imitated here.
+//! The chart on AKS, AKS Automatic and GKE Autopilot, whose rules for webhooks are imitated here.
 
+use earmark_core::owner::{BUILT_IN_GROUPS, LABELLED};
 use earmark_lab::{Lab, Tool, wait_eq};
 use serde_json::{Value, json};
 
-use crate::GROUP;
 use crate::cluster::{Cluster, WEBHOOKS, deployment};
-use crate::jobs::{NODE, populate};
-use crate::options::{EVERYTHING, render};
+use crate::jobs::{NODE, OLD, populate};
+use crate::options::{EVERYTHING, configuration, only, render, template};
+use crate::{GROUP, documents};
 
 const OPT_OUT: &str = "admissions.enforcer/disabled";
 
@@ -27,33 +28,21 @@ fn enforce_as_aks(lab: &Lab) {
 }
 
 #[test]
-fn on_aks_helm_4_upgrades_a_new_installation_and_one_that_aks_has_edited() {
+fn on_aks_helm_4_upgrades_a_new_installation_and_needs_force_once_for_one_that_aks_has_edited() {
     let cluster = Cluster::start(Lab::builder().without_controller_manager());
     let lab = &cluster.lab;
-    let selector = || lab.get(WEBHOOKS)["webhooks"][0]["namespaceSelector"].take();
     let upgrade = |values: &str| {
         cluster.helm(Tool::HELM_4, values).run();
         enforce_as_aks(lab);
     };
     let only_shop = "config: {owners: {namespaces: [shop]}}";
-
     upgrade("{}");
-    let unedited = selector();
     upgrade(only_shop);
 
-    // These values give the first release's webhooks: the same two, with no opt-out.
-    upgrade(&format!("{only_shop}\ncheckEveryUpdate: true\nwebhookAnnotations: {{{OPT_OUT}: 'false'}}"));
-    let edited = selector();
-    assert!(edited.to_string().contains("managedby"));
-    for _ in 0..2 {
-        upgrade(only_shop);
-        assert_eq!(selector(), edited);
-    }
-
-    // AKS's selector is never kept at the price of ignoring the values. One forced upgrade takes it back for good.
+    // The first release had no opt-out. One forced upgrade takes the selector back for good.
+    upgrade(&format!("webhookAnnotations: {{{OPT_OUT}: 'false'}}"));
     assert!(cluster.helm(Tool::HELM_4, "{}").fails().contains("admissionsenforcer"));
     cluster.helm(Tool::HELM_4, "{}").arg("--force-conflicts").run();
-    assert_eq!(selector(), unedited);
     upgrade(only_shop);
 }
 
@@ -83,14 +72,15 @@ fn refused_by_autopilot(values: &str) -> Vec<String> {
 #[test]
 fn for_autopilot_no_webhook_or_policy_has_a_wildcard_or_a_closed_resource() {
     let by_default = refused_by_autopilot("{}");
-    for expected in ["*/*", "/nodes", "/nodes/status"] {
+    for expected in ["/persistentvolumes", "/nodes", "/nodes/status"] {
         assert!(by_default.iter().any(|refused| refused == expected), "{by_default:?}");
     }
     for values in [
         "",
         EVERYTHING,
         "enforce: deny\napiGroups: ['', apps, certificates.k8s.io, example.com]",
-        "config: {owners: {reconcile: false}}",
+        "config: {owners: {reconcile: false, customResources: ['*']}}",
+        "profile: restricted\nconfig: {nodes: {enabled: false}, owners: {excludeKinds: [PersistentVolume]}}",
         "enforce: deny\nconfig: {owners: {groups: [payments], workloads: [Pipeline.example.com]}}",
         "config: {owners: {inherit: [cost-center]}, cloud: {provider: gcp, nodes: {include: [team]}}}",
     ] {
@@ -101,10 +91,30 @@ fn for_autopilot_no_webhook_or_policy_has_a_wildcard_or_a_closed_resource() {
 }
 
 #[test]
+fn aks_automatic_gets_no_webhook_before_1_36_and_then_none_for_nodes_or_volumes() {
+    let rendered = |version: &str| {
+        documents(&template(Tool::HELM_4, "platform: aks-automatic").arg("--kube-version").arg(version).run())
+    };
+    assert!(!json!(rendered("1.35.5")).to_string().contains("MutatingWebhookConfiguration"));
+    let objects = rendered("1.36.0");
+    let [webhook] = &only(&objects, "MutatingWebhookConfiguration")["webhooks"].as_array().unwrap()[..] else {
+        panic!()
+    };
+    let rules = webhook["rules"].to_string();
+    assert!(rules.contains(r#""pods""#) && !rules.contains(r#""persistentvolumes""#), "{rules}");
+    assert!(webhook["namespaceSelector"].to_string().contains("aks-istio-system"));
+    let excluded = configuration(&objects)["owners"]["excludeNamespaces"].to_string();
+    assert!(excluded.contains("aks-istio-system") && excluded.contains("kube-system"), "{excluded}");
+}
+
+#[test]
 fn on_autopilot_admission_labels_the_named_kinds_and_the_reconciler_the_rest() {
     let cluster = Cluster::start(Lab::builder().without_controller_manager());
     let lab = &cluster.lab;
     populate(lab);
+    let system = json!({"metadata": {"name": "gke-gmp-system", "labels": {GROUP: "google"}}});
+    lab.create("/api/v1/namespaces", &system);
+    lab.create("/apis/apps/v1/namespaces/gke-gmp-system/deployments", &deployment("collector"));
     let rules = "[{kind: PersistentVolume, supportGroup: storage}]";
     let values = format!("{{platform: gke-autopilot, team: platform, config: {{owners: {{rules: {rules}}}}}}}");
     cluster.helm(Tool::HELM_4, &values).run();
@@ -112,9 +122,9 @@ fn on_autopilot_admission_labels_the_named_kinds_and_the_reconciler_the_rest() {
 
     // A misspelt resource would be accepted, and match nothing.
     let served = lab.kubectl("api-resources -o name").run();
-    for rule in lab.get(WEBHOOKS)["webhooks"][0]["rules"].as_array().unwrap() {
-        for resource in rule["resources"].as_array().unwrap() {
-            let name = format!("{}.{}", resource.as_str().unwrap(), rule["apiGroups"][0].as_str().unwrap());
+    for (group, kinds) in LABELLED.iter().filter(|(group, _)| BUILT_IN_GROUPS.contains(group)) {
+        for (_, resource) in *kinds {
+            let name = format!("{resource}.{group}");
             assert!(served.lines().any(|line| line == name.trim_end_matches('.')), "{name}");
         }
     }
@@ -136,6 +146,11 @@ fn on_autopilot_admission_labels_the_named_kinds_and_the_reconciler_the_rest() {
     );
     lab.create("/api/v1/nodes", &json!({"metadata": {"name": "worker"}}));
     wait_eq("the node's tier", "web", || label(NODE, "tier"));
+
+    wait_eq("the older Deployment's team", "landlord", || label(OLD, GROUP));
+    assert_eq!(label("/apis/apps/v1/namespaces/gke-gmp-system/deployments/collector", GROUP), Value::Null);
+    let admitted = lab.create("/apis/apps/v1/namespaces/gke-gmp-system/deployments?dryRun=All", &deployment("new"));
+    assert_eq!(admitted["metadata"]["labels"], Value::Null);
 
     let explained = lab.command(crate::BINARY, "explain deployment/earmark -n earmark-system").run();
     assert!(explained.contains("belongs to platform"), "{explained}");

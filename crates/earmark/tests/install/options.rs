@@ -49,7 +49,7 @@ azure:
     taggedResourceGroups: [MC_nodes, disks]
 ";
 
-fn template(helm: Tool, values: &str) -> Run {
+pub fn template(helm: Tool, values: &str) -> Run {
     let run = Run::new(helm.path())
         .args("template earmark charts/earmark -n earmark-system --kube-version 1.34.0 --values -");
     run.current_dir(root()).stdin(values)
@@ -59,7 +59,13 @@ pub fn render(values: &str) -> Vec<Value> {
     documents(&template(Tool::HELM_4, values).run())
 }
 
-fn only<'a>(objects: &'a [Value], kind: &str) -> &'a Value {
+/// What the server makes of the chart's `ConfigMap`.
+pub fn configuration(objects: &[Value]) -> Value {
+    let file = only(objects, "ConfigMap")["data"]["config.yaml"].as_str().unwrap();
+    Run::new(crate::BINARY).args("config show -o json --config -").stdin(file).json()
+}
+
+pub fn only<'a>(objects: &'a [Value], kind: &str) -> &'a Value {
     objects.iter().find(|object| object["kind"] == kind).unwrap_or_else(|| panic!("there is no {kind}"))
 }
 
@@ -176,7 +182,7 @@ fn the_clouds_roles_gain_snapshots_and_load_balancers_when_they_are_on_and_earma
         (
             GCP,
             &["compute.snapshots.setLabels", "compute.forwardingRules.list", "globalForwardingRules.get"],
-            "project: some-project",
+            r#""project":"some-project""#,
         ),
         (AZURE, &["Microsoft.Network/publicIPAddresses/read"], "-000000000000/resourceGroups/MC_nodes"),
     ] {
@@ -188,11 +194,9 @@ fn the_clouds_roles_gain_snapshots_and_load_balancers_when_they_are_on_and_earma
         for policy in objects.iter().filter_map(|object| object["spec"]["inlinePolicies"]["tags"].as_str()) {
             serde_json::from_str::<Value>(policy).unwrap();
         }
-        let config = only(&objects, "ConfigMap")["data"]["config.yaml"].as_str().unwrap();
-        assert!(config.contains(place) && config.contains("- Service\n"), "{config}");
-        let files = earmark_lab::Scratch::create();
-        let plan = Run::new(crate::BINARY).args("plan -f - --config").arg(files.write("config.yaml", config));
-        plan.stdin(deployment("web").to_string()).run();
+        let config = configuration(&objects);
+        assert!(config["cloud"].to_string().contains(place), "{config}");
+        assert!(config["owners"]["excludeKinds"].as_array().unwrap().contains(&json!("Service")), "{config}");
     }
 }
 
@@ -220,6 +224,15 @@ fn a_mistake_in_the_values_is_named_before_anything_is_installed() {
         ("platform: autopilot", "gke-autopilot"),
         ("{platform: gke-autopilot, hostNetwork: true}", "hostNetwork"),
         ("{platform: gke-autopilot, apiGroups: [example.com]}", "apiGroups"),
+        ("profile: strict", "restricted"),
+        ("readGroups: ['']", "readGroups"),
+        ("{profile: restricted, readGroups: ['*']}", "would include Secrets"),
+        ("{profile: restricted, config: {owners: {helm: {readSecrets: true}}}}", "reads no Secrets"),
+        ("{profile: restricted, config: {owners: {customResources: ['*']}}}", "would undo the profile"),
+        ("{profile: restricted, config: {owners: {customResources: [admissionregistration.k8s.io]}}}", "would undo"),
+        ("{profile: restricted, platform: gke-autopilot}", "config.nodes.enabled=false"),
+        ("{profile: restricted, enforce: warn}", "enforce needs the webhook"),
+        ("{webhook: {enabled: false}, config: {owners: {reconcile: false}}}", "nothing that writes"),
         ("team: two words", "team"),
         ("webhookAnnotations: {admissions.enforcer/disabled: true}", "webhookAnnotations"),
         ("config: {owners: {warnUnowed: true}}", "warnUnowed"),
@@ -285,6 +298,12 @@ fn the_webhooks_annotations_are_added_to_the_charts_own() {
 
 #[test]
 fn excluded_secrets_are_not_sent_to_the_webhook() {
-    let spares_secrets = |values| json!(render(values)).to_string().contains("request.resource.resource == 'secrets'");
-    assert_eq!([spares_secrets("{}"), spares_secrets("config: {owners: {excludeKinds: [Secret]}}")], [false, true]);
+    let webhook = |owners: &str| {
+        let objects = render(&format!("config: {{owners: {{{owners}}}}}"));
+        only(&objects, "MutatingWebhookConfiguration")["webhooks"][0].to_string()
+    };
+    assert!(webhook("").contains(r#""secrets""#));
+    assert!(!webhook("excludeKinds: [Secret]").contains("secrets"));
+    assert!(!webhook("customResources: ['*']").contains("secrets"));
+    assert!(webhook("customResources: ['*'], excludeKinds: [Secret]").contains("'nodes', 'secrets']"));
 }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use earmark_core::owner::{CUSTOM_WORKLOADS, LABELLED};
 use earmark_lab::{Run, Scratch};
 use serde_json::{Value, json};
 
 use crate::cluster::deployment;
-use crate::options::render;
+use crate::options::{only, render};
 use crate::{BINARY, GROUP};
 
 /// Each `verb group/resource` that the main ClusterRole grants for all names.
@@ -72,12 +73,65 @@ fn a_dry_run_may_patch_nothing_and_admission_alone_only_the_status_of_teams() {
     );
 }
 
+/// Each `group/resource` in the rules of the owners' webhook.
+fn admitted(values: &str) -> BTreeSet<String> {
+    let objects = render(values);
+    let webhooks = only(&objects, "MutatingWebhookConfiguration")["webhooks"].as_array().unwrap();
+    assert_eq!(webhooks.iter().filter(|webhook| webhook["name"] != "nodes.earmark.dev").count(), 1);
+    let mut admitted = BTreeSet::new();
+    for rule in webhooks[0]["rules"].as_array().unwrap() {
+        assert_eq!(rule["operations"], json!(["CREATE", "UPDATE"]));
+        let (group, resources) = (rule["apiGroups"][0].as_str().unwrap(), rule["resources"].as_array().unwrap());
+        admitted.extend(resources.iter().map(|resource| format!("{group}/{}", resource.as_str().unwrap())));
+    }
+    admitted
+}
+
+fn patched(values: &str) -> BTreeSet<String> {
+    rights(values).iter().filter_map(|right| right.strip_prefix("patch ")).map(str::to_owned).collect()
+}
+
+#[test]
+fn by_default_one_list_gives_the_webhook_and_the_patches_and_a_wildcard_is_only_listed_and_watched() {
+    let labelled =
+        LABELLED.iter().flat_map(|(group, kinds)| kinds.iter().map(move |kind| format!("{group}/{}", kind.1)));
+    let labelled: BTreeSet<_> = labelled.collect();
+    let others =
+        ["/nodes", "earmark.dev/nodelabelrules/status", "earmark.dev/teams/status", "node-labels.openshift.io/labels"];
+    assert_eq!(patched("{}"), &labelled | &others.map(String::from).into());
+    let admitted = admitted("{}");
+    assert!(admitted.is_superset(&labelled) && admitted.contains("argoproj.io/rollouts"), "{admitted:?}");
+    assert_eq!(admitted.len(), labelled.len() + CUSTOM_WORKLOADS.len());
+
+    let is_wide = |right: &String| right.contains('*') || right.matches('/').count() > 1;
+    let wide: Vec<_> = rights("{}").into_iter().filter(is_wide).collect();
+    assert_eq!(
+        wide,
+        ["list */*", "patch earmark.dev/nodelabelrules/status", "patch earmark.dev/teams/status", "watch */*"]
+    );
+}
+
+#[test]
+fn custom_resources_add_their_groups_to_the_webhook_and_the_patches() {
+    let named = "config: {owners: {customResources: [example.com]}}";
+    let everything = "config: {owners: {customResources: ['*']}}";
+    for resources in [admitted, patched] {
+        assert_eq!(&resources(named) - &resources("{}"), ["example.com/*".to_owned()].into());
+        assert!(resources(everything).contains("*/*"));
+        let narrowed = resources(&format!("apiGroups: ['', example.com]\n{everything}"));
+        assert_eq!(narrowed.iter().filter(|resource| resource.contains('*')).collect::<Vec<_>>(), ["example.com/*"]);
+    }
+}
+
 #[test]
 fn api_groups_narrow_the_webhook_and_the_rights_together() {
-    let values = "{apiGroups: [apps], config: {nodes: {enabled: false}}}";
-    assert_eq!(writes(values), ["create /events", "patch apps/*", "patch earmark.dev/teams/status"]);
-    let webhooks = render(values).into_iter().find(|object| object["kind"] == "MutatingWebhookConfiguration").unwrap();
-    assert_eq!(webhooks["webhooks"][0]["rules"][0]["apiGroups"], json!(["apps"]));
+    let values = "{apiGroups: [batch], config: {nodes: {enabled: false}}}";
+    assert_eq!(
+        writes(values),
+        ["create /events", "patch batch/cronjobs", "patch batch/jobs", "patch earmark.dev/teams/status"]
+    );
+    assert_eq!(Vec::from_iter(admitted(values)), ["batch/cronjobs", "batch/jobs"]);
+    assert!(!rights(values).iter().any(|right| right.contains(" */") || right.contains("pods")));
 }
 
 #[test]

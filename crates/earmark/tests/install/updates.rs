@@ -59,7 +59,7 @@ fn an_ordinary_update_makes_no_call_and_a_replacement_loses_nothing() {
     let cluster = Cluster::start(Lab::builder().without_controller_manager());
     let lab = &cluster.lab;
     lab.namespace("shop");
-    cluster.helm(Tool::HELM_4, &values("", "")).run();
+    cluster.helm(Tool::HELM_4, &values("podTemplates: true", "")).run();
     let pod = cluster.serve();
 
     let maps = format!("{CORE}/configmaps");
@@ -101,27 +101,21 @@ fn an_ordinary_update_makes_no_call_and_a_replacement_loses_nothing() {
     export["spec"]["template"]["metadata"]["labels"] = json!({"app": "full"});
     assert_eq!(replaced(lab, &path, &export)["spec"], lab.get(&path)["spec"]);
 
-    // No selector sees an update that keeps every label, so it is the reconciler that puts the ledger back.
+    // Some operators keep an object's labels and replace its annotations. That may happen while there is no leader.
     let path = format!("{maps}/full");
-    wait_until("the leader has seen the object", || {
-        earmark_lab::Metrics::scrape(&cluster.metrics).count("earmark_objects", &[("kind", "CronJob")]) == 4
-    });
     let annotations = lab.get(&path)["metadata"]["annotations"].take();
     assert!(annotations[LEDGER].is_string());
-    lab.replace(&path, &without_annotations(lab, &path));
-    wait_eq("the annotations", annotations.clone(), || lab.get(&path)["metadata"]["annotations"].take());
+    assert_eq!(replaced(lab, &path, &without_annotations(lab, &path))["metadata"]["annotations"], annotations);
 
-    cluster.helm(Tool::HELM_4, &values("warnUnowned: true, groups: [retail]", "checkEveryUpdate: true")).run();
+    // `--reuse-values` brings `checkEveryUpdate` along from an earlier release.
+    cluster.helm(Tool::HELM_4, &values("warnUnowned: true, groups: [retail]", "checkEveryUpdate: false")).run();
     pod.stop();
-    let pod = cluster.start_pod();
-    wait_eq("the annotations at admission", annotations, || {
-        replaced(lab, &path, &without_annotations(lab, &path))["metadata"]["annotations"].take()
-    });
+    let pod = cluster.serve();
     assert_eq!(calls_for_touching(&cluster, &path), 0);
     let warnings = |name: &str, manifest: &Value| {
         lab.request("PUT", &format!("{DEPLOYMENTS}/{name}?dryRun=All"), manifest).warnings.concat()
     };
-    assert!(warnings("stray", &deployment("stray")).contains("has no owner"));
+    wait_until("an update earns a warning", || warnings("stray", &deployment("stray")).contains("has no owner"));
     assert!(warnings("stray", &with_labels(deployment("stray"), &json!({GROUP: "typo"}))).contains("typo"));
 
     // Without a reconciler, an update is when an older object gets its labels.

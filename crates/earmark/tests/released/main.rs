@@ -18,7 +18,11 @@ const BINARY: &str = env!("CARGO_BIN_EXE_earmark");
 
 /// What a release offered and today's does not: a part of the line that reports the loss, and the name under which the
 /// changelog's upgrade steps have it.
-const GAVE_WAY: &[(&str, &str)] = &[];
+const GAVE_WAY: &[(&str, &str)] = &[
+    ("/checkEveryUpdate is gone", "checkEveryUpdate"),
+    ("updates-", "updates-N"),
+    ("MutatingWebhookConfiguration earmark/has/widgets.example.com", "apiGroups"),
+];
 
 const RELEASES: [Release; 2] = [FIRST, SECOND];
 const FIRST: Release = Release { commit: "08a312a", files_with_every_key: &["given/config.yaml"] };

@@ -7,6 +7,9 @@ use serde::Serialize;
 
 use super::job::Question;
 
+/// What the chart's policy for the restricted profile says, before the field that it guards.
+const RESTRICTED: &str = "denied request: Earmark may not change ";
+
 /// What a command has found out about the cluster's server.
 #[derive(Clone)]
 pub enum Installed {
@@ -59,10 +62,7 @@ impl Obstacle {
             Installed::No | Installed::Unknown => "the server's log".to_owned(),
         };
         match (last_warning(api, question).await, &question.server) {
-            (Some((reason, message)), _) => Self::new(
-                format!("the server has run into a problem. Its last Event says {reason}: {message}"),
-                "remove that cause; the server tries again within an hour, or as soon as the object changes",
-            ),
+            (Some((reason, message)), _) => Self::of_warning(&reason, &message),
             (None, Installed::No) => Self::new(
                 "no Earmark server was found in this cluster",
                 "install the chart; for owner labels alone, `earmark backfill` is enough",
@@ -72,6 +72,26 @@ impl Obstacle {
                 format!("if it stays pending, ask an administrator to read {logs}"),
             ),
             (None, _) => Self::new("the server has not come to it yet", format!("if it stays pending, read {logs}")),
+        }
+    }
+
+    fn of_warning(reason: &str, message: &str) -> Self {
+        const RETRY: &str = "the server tries again within an hour, or as soon as the object changes";
+        match message.split_once(RESTRICTED) {
+            Some((_, change)) => Self::new(
+                format!(
+                    "the restricted profile's policy refuses the server's patch, which would change {change}. \
+                     Another mutating webhook or policy adds that to the patch, unless it is a key that Earmark once wrote"
+                ),
+                format!(
+                    "update the object yourself, so that the other webhook has nothing left to change, or have that \
+                     webhook skip Earmark's account; {RETRY}. A former key goes with `earmark backfill` under your own rights"
+                ),
+            ),
+            None => Self::new(
+                format!("the server has run into a problem. Its last Event says {reason}: {message}"),
+                format!("remove that cause; {RETRY}"),
+            ),
         }
     }
 }
