@@ -12,12 +12,15 @@ use crate::{
     ledger::{Entries, Entry},
 };
 
+/// The source of a change that gives a key the value that it had before Earmark overwrote it.
+pub const PUT_BACK: &str = "put back";
+
 /// What a wanted key may do to a value that someone else set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OnConflict {
     /// Nothing: the key is set only where it is missing or already Earmark's.
     Keep,
-    /// Overwrite and adopt it.
+    /// Overwrite it. The key is Earmark's for as long as it is wanted.
     Overwrite,
 }
 
@@ -38,13 +41,23 @@ impl Want {
 
 /// The rules of the place that is written to.
 pub trait Policy {
-    /// The reason why this change must not be made, if there is one.
+    /// The reason why this change must not be made, if there is one. Putting a value back is asked about as a removal.
     fn veto(&self, _change: &Change) -> Option<Text> {
         None
     }
 
     /// Whether a rule owns this key outright, so that it goes when unwanted, whoever set it.
     fn claims(&self, _key: &str) -> bool {
+        false
+    }
+
+    /// Whether the ledger keeps this value of someone else's while it is overwritten, to put it back afterwards.
+    fn puts_back(&self, _key: &str, _value: &str) -> bool {
+        false
+    }
+
+    /// Whether a wanted value that is there already was written by a tool that Earmark replaces, and so goes like its own.
+    fn adopts(&self) -> bool {
         false
     }
 
@@ -97,7 +110,8 @@ pub struct Plan {
 /// Plans the way from `current` to `wanted`.
 ///
 /// A key is Earmark's while `recorded` holds its current value. A key that is Earmark's, or that the
-/// policy claims, is removed when it is not wanted. No other key is touched without a claim.
+/// policy claims, is removed when it is not wanted, or gets back the value that it replaced. No other
+/// key is touched without a claim.
 pub fn plan(current: &Map, recorded: &Entries, wanted: &Map<Want>, policy: &impl Policy) -> Plan {
     let ours = |key: &str| recorded.get(key).filter(|entry| current.get(key) == Some(&entry.value));
     let mut plan = Plan::default();
@@ -112,9 +126,18 @@ pub fn plan(current: &Map, recorded: &Entries, wanted: &Map<Want>, policy: &impl
         let change = Change { key: key.clone(), from: Some(value.clone()), to: None, source };
         if let Some(veto) = policy.veto(&change) {
             plan.hold(change, HoldReason::Veto(veto), entry);
-        } else {
-            count -= 1;
-            plan.changes.push(change);
+            continue;
+        }
+        match replaced_by(entry, key, policy) {
+            Some(theirs) if !policy.claims(key) => {
+                if theirs != value {
+                    plan.changes.push(Change { to: Some(theirs.clone()), source: PUT_BACK.into(), ..change });
+                }
+            }
+            _ => {
+                count -= 1;
+                plan.changes.push(change);
+            }
         }
     }
 
@@ -138,12 +161,22 @@ pub fn plan(current: &Map, recorded: &Entries, wanted: &Map<Want>, policy: &impl
             count += usize::from(from.is_none());
             plan.changes.push(change);
         }
-        if !foreign {
-            plan.entries.insert(key.clone(), want.entry.succeeding(entry));
+        if foreign {
+            continue;
         }
+        // The last value that someone else set is the one to put back, also if it is the wanted one.
+        let is_adopted = policy.claims(key) || (policy.adopts() && from == Some(&want.entry.value));
+        let theirs = from.filter(|value| entry.is_none() && !is_adopted && policy.puts_back(key, value));
+        let mut written = want.entry.succeeding(entry);
+        written.replaced = theirs.or_else(|| replaced_by(recorded.get(key), key, policy)).cloned();
+        plan.entries.insert(key.clone(), written);
     }
     plan.changes.sort_by(|a, b| a.key.cmp(&b.key));
     plan
+}
+
+fn replaced_by<'a>(entry: Option<&'a Entry>, key: &str, policy: &impl Policy) -> Option<&'a Text> {
+    entry?.replaced.as_ref().filter(|value| policy.puts_back(key, value))
 }
 
 impl Plan {

@@ -1,9 +1,14 @@
 //! The `nodes:` section of the configuration.
 
+use std::{collections::BTreeMap, time::Duration};
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{RuleId, keys, pool_claim::PoolClaim};
+use super::{
+    RuleId, keys,
+    pool_claim::{PoolClaim, Presence},
+};
 use crate::{ConfigError, Text, label};
 
 const POOL_LABELS: [&str; 17] = [
@@ -70,6 +75,12 @@ pub struct Settings {
     pub(super) managed_annotation: Text,
     /// `None` while the Teams cannot be seen.
     pub(super) pool_claims: Option<Vec<PoolClaim>>,
+    /// The Teams that there are, by their names and former names.
+    pub(super) teams: BTreeMap<Text, Presence>,
+    /// `owners.labels.group`.
+    pub(super) team_key: Text,
+    /// `owners.grace`.
+    pub(super) grace: Duration,
 }
 
 impl Config {
@@ -100,6 +111,9 @@ impl Config {
             allow_no_execute: self.allow_no_execute,
             managed_annotation: annotation.into(),
             pool_claims: None,
+            teams: BTreeMap::new(),
+            team_key: Text::default(),
+            grace: Duration::ZERO,
         })
     }
 }

@@ -1,7 +1,9 @@
 //! Plans a node's labels, annotations and taints, and the records that go with them.
 
+use std::collections::BTreeSet;
+
 use super::{
-    Decision, Entry, Fault, Finding, Node, RuleId, Rules, Settings, keys, pool_annotation,
+    Decision, Entry, Fault, Finding, Node, RuleId, Rules, Settings, grace, keys, pool_annotation,
     removal_guard::reason_to_keep,
     resolve::Bid,
     rule::Field,
@@ -9,7 +11,7 @@ use super::{
 };
 use crate::{
     Map, Text,
-    ledger::{self, Ledger},
+    ledger::{self, Ledger, Wrote},
     plan::{self, Change, Held, HoldReason, OnConflict, Plan, Policy, Want, plan},
 };
 
@@ -38,7 +40,7 @@ pub(super) fn decide_within(rules: &Rules, node: &Node, restriction: Restriction
     let ledger = match read_ledger(node) {
         Ok(ledger) => ledger,
         Err(why) => {
-            return Decision::blocked(&NodeState::new(rules, node, &ledger::Wrote::default()), &why);
+            return Decision::blocked(&NodeState::new(rules, node, &Wrote::default()), &why);
         }
     };
     let state = NodeState::new(rules, node, &ledger.wrote);
@@ -55,10 +57,15 @@ pub(super) fn decide_within(rules: &Rules, node: &Node, restriction: Restriction
 
 /// What to write to take back all that Earmark wrote on `node`.
 pub fn withdraw(settings: &Settings, node: &Node) -> Decision {
-    struct KeepsKubernetesLabels;
-    impl Policy for KeepsKubernetesLabels {
+    struct Withdrawal(Field);
+    impl Policy for Withdrawal {
         fn veto(&self, change: &Change) -> Option<Text> {
-            keys::is_kept_by_kubernetes(&change.key).then(|| "Kubernetes relies on it".into())
+            let is_needed = self.0 == Field::Label && keys::is_kept_by_kubernetes(&change.key);
+            is_needed.then(|| "Kubernetes relies on it".into())
+        }
+
+        fn puts_back(&self, _key: &str, _value: &str) -> bool {
+            true
         }
     }
     let wrote = match read_ledger(node) {
@@ -66,14 +73,14 @@ pub fn withdraw(settings: &Settings, node: &Node) -> Decision {
         Err(why) => return Decision { notes: vec![why], ..Decision::default() },
     };
     let nothing = Map::new();
-    let labels = plan(&node.labels, &wrote.labels, &nothing, &KeepsKubernetesLabels);
+    let labels = plan(&node.labels, &wrote.labels, &nothing, &Withdrawal(Field::Label));
     let mut records = Vec::from_iter(Change::between(ledger::NODE, node.annotations.get(ledger::NODE), None));
     records.extend(pool_annotation::after_withdrawal(node, settings, &wrote.labels));
     Decision {
         notes: labels.held.iter().map(|held| kept(Field::Label, held)).collect(),
         labels: labels.changes,
-        annotations: plan(&node.annotations, &wrote.annotations, &nothing, &()).changes,
-        taints: plan(&node.taint_map(), &wrote.taints, &nothing, &()).changes,
+        annotations: plan(&node.annotations, &wrote.annotations, &nothing, &Withdrawal(Field::Annotation)).changes,
+        taints: plan(&node.taint_map(), &wrote.taints, &nothing, &Withdrawal(Field::Taint)).changes,
         records,
         ..Decision::default()
     }
@@ -101,12 +108,32 @@ fn plan_node(state: &NodeState, node: &Node, mut ledger: Ledger, restriction: Re
     let waiting: Vec<_> = waiting.map(|change| &change.key).collect();
     decision.records.extend(pool_annotation::after_plan(node, &state.rules.settings, &labels.entries, &waiting));
 
+    decision.needs_grace = grace::is_needed(state, &labels);
+
+    let before = ledger.wrote.clone();
     ledger.wrote.labels = labels.entries;
     ledger.wrote.annotations = annotations.entries;
     ledger.wrote.taints = taints.entries;
+    ledger.wrote.crds = crds_of(&ledger.wrote, ledger.wrote != before, state.rules);
     let stored = node.annotations.get(ledger::NODE);
     decision.records.extend(Change::between(ledger::NODE, stored, ledger.encode().as_ref()));
     Decision { labels: labels.changes, annotations: annotations.changes, taints: taints.changes, ..decision }
+}
+
+/// The UIDs of the CRDs that the entries' rules belong to. No node is written only to add one.
+fn crds_of(wrote: &Wrote, is_changing: bool, rules: &Rules) -> Map {
+    let entries = [&wrote.labels, &wrote.annotations, &wrote.taints].into_iter().flat_map(Map::values);
+    let kinds: BTreeSet<_> = entries.filter_map(|entry| Some(RuleId::from_source(&entry.source)?.kind)).collect();
+    let mut crds = Map::new();
+    for kind in kinds {
+        let recorded = wrote.crds.get(kind.name());
+        if let Some(uid) = rules.crd_uid(kind).or(recorded)
+            && (is_changing || recorded.is_some())
+        {
+            crds.insert(kind.name().into(), uid.clone());
+        }
+    }
+    crds
 }
 
 fn kept(field: Field, Held { change, reason }: &Held) -> String {
@@ -126,7 +153,7 @@ impl Section<'_> {
         let bids = &state.resolution.bids[field as usize];
         let wanted = bids
             .iter()
-            .filter(|(key, bid)| !state.writer_may_outrank(field, key, bid.rule))
+            .filter(|(key, bid)| !state.writer_may_outrank(field, key, bid.rule) && !grace::holds(state, field, key))
             .map(|(key, bid)| (key.clone(), self.want(key, bid)))
             .collect();
         let index = field as usize;
@@ -140,6 +167,7 @@ impl Section<'_> {
             let key = &held.change.key;
             let Some(bid) = bids.get(key).filter(|_| held.change.to.is_some()) else {
                 decision.notes.push(kept(field, held));
+                decision.unverified.extend(reason_to_keep(state, field, key).map(|why| why.to_string()));
                 decision.keeps_recorded |= state.origin(field, key) != Origin::Unrecorded;
                 continue;
             };
@@ -168,20 +196,33 @@ impl Section<'_> {
 impl Policy for Section<'_> {
     fn veto(&self, change: &Change) -> Option<Text> {
         let Self { state, field, restriction } = *self;
-        let protection = state.resolution.protection(field, &change.key).filter(|_| change.from.is_some());
+        let key = &change.key;
+        let protection = match (&change.from, &change.to) {
+            (None, _) => None,
+            (Some(_), Some(_)) => state.resolution.protection(field, key),
+            (Some(_), None) => state.protection_from_withdrawal(field, key),
+        };
         if let Some(why) = protection.or_else(|| restriction(field, change)) {
             return Some(Text::new_static(why));
         }
-        match change.to {
-            Some(_) => None,
-            None => reason_to_keep(state, field, &change.key).map(|why| why.to_string().into()),
+        if change.to.is_some() {
+            return None;
         }
+        if grace::holds(state, field, key) {
+            return Some("owners.grace has not passed".into());
+        }
+        reason_to_keep(state, field, key).map(|why| why.to_string().into())
+    }
+
+    /// [`Node::ledger`] has left out the values that cannot be believed.
+    fn puts_back(&self, _key: &str, _value: &str) -> bool {
+        true
     }
 
     fn claims(&self, key: &str) -> bool {
-        let NodeState { rules, inherited, resolution, .. } = self.state;
+        let NodeState { rules, resolution, .. } = self.state;
         self.field == Field::Label
             && resolution.protection(Field::Label, key).is_none()
-            && (inherited.contains(key) || rules.owner(key).is_some())
+            && (self.state.origin(Field::Label, key) == Origin::Inherited || rules.owner(key).is_some())
     }
 }

@@ -31,6 +31,10 @@ pub struct Decision {
     pub matched: Vec<RuleId>,
     /// What goes wrong for a rule on this node. The messages do not name the node.
     pub findings: Vec<(RuleId, Finding)>,
+    /// Whether the node loses its team, or what a missing Team gave. The server first waits for `owners.grace`.
+    pub needs_grace: bool,
+    /// Each reason why keys stay although no rule that can be seen wants them.
+    pub unverified: BTreeSet<String>,
     pub(super) labels: Vec<Change>,
     pub(super) annotations: Vec<Change>,
     /// Keyed by `key:effect`.

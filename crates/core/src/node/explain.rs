@@ -5,7 +5,10 @@ use super::{
     rule::{Field, Fit},
     state::NodeState,
 };
-use crate::{plan::Change, preview::Outline};
+use crate::{
+    plan::{Change, PUT_BACK},
+    preview::Outline,
+};
 
 /// Each rule that was tried on `node`, which one got each key, and what is yet to be written.
 pub fn explain(rules: &Rules, node: &Node) -> Outline {
@@ -15,7 +18,7 @@ pub fn explain(rules: &Rules, node: &Node) -> Outline {
     let decision = decide(rules, node);
 
     let mut outline = Outline::new(format!("Node rules for {}", node.name));
-    outline.say(match resolution.pool {
+    outline.say(match &resolution.pool {
         Some((label, pool)) => format!("Its pool is {pool}, by the label {label}"),
         None => "It has no pool: none of nodes.poolLabels is set".to_owned(),
     });
@@ -47,16 +50,25 @@ pub fn explain(rules: &Rules, node: &Node) -> Outline {
     let changes = [&decision.labels, &decision.annotations, &decision.taints];
     for (field, changes) in Field::ALL.into_iter().zip(changes) {
         for (key, bid) in resolution.bids[field as usize].iter() {
-            wanted.say(format!("{field} {key}={}, from {}", bid.value, bid.rule.id));
+            let replaced = state.replaced(field, key);
+            let afterwards =
+                replaced.map(|theirs| format!("; without a rule it is {theirs:?} again")).unwrap_or_default();
+            wanted.say(format!("{field} {key}={}, from {}{afterwards}", bid.value, bid.rule.id));
         }
         for Change { key, to, source, .. } in changes {
             pending.say(match to {
+                Some(value) if source == PUT_BACK => format!("put back {field} {key}={value}"),
                 Some(value) => format!("set {field} {key}={value}"),
                 None => format!("remove {field} {key} ({source})"),
             });
         }
     }
-    let mut kept = Outline::new("No longer wanted");
+    if decision.needs_grace {
+        let seconds = rules.grace().as_secs();
+        pending
+            .say(format!("The team's labels change only after owners.grace, {seconds}s, in case their source returns"));
+    }
+    let mut kept = Outline::new("Wanted by no rule that can be seen");
     decision.notes.iter().for_each(|note| kept.say(note));
     outline.is_pending = !pending.children.is_empty();
     let sections = [tried, wanted, kept, pending];

@@ -9,7 +9,8 @@
 //! ```
 //!
 //! A node is always planned from all rules at once. `format`, `kind` and `pool_annotation` hold what is particular to
-//! the formats of the replaced tools, and `removal_guard` says when a key that no rule wants has to stay.
+//! the formats of the replaced tools, and `removal_guard` says when a key that no rule wants has to stay. `grace`
+//! says what waits when a node is about to lose its team.
 
 mod admission;
 mod config;
@@ -17,6 +18,7 @@ mod decide;
 mod decision;
 mod explain;
 mod format;
+mod grace;
 mod id;
 mod keys;
 mod kind;
@@ -42,4 +44,4 @@ pub use id::RuleId;
 pub use kind::RuleKind;
 pub use record::Node;
 pub use rule::{Fault, Finding, Rule};
-pub use rules::{Listing, Rules};
+pub use rules::{Crds, Listing, Rules};

@@ -13,6 +13,12 @@ pub(super) struct PoolClaim {
     is_partial: bool,
 }
 
+/// How much of a Team is there. While Teams return one by one, it may be ahead of its parent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Presence {
+    pub lacks_an_ancestor: bool,
+}
+
 impl Settings {
     /// Takes in the claims of the Teams that `owners` has. Their nodes get the keys that it manages, and no others.
     #[must_use]
@@ -31,6 +37,15 @@ impl Settings {
             invalid.map(|team| PoolClaim { team: team.name.clone(), pool: None, labels: Map::new(), is_partial: true });
         let mut settings = self.clone();
         settings.pool_claims = teams.is_listed().then(|| claims.chain(invalid).collect());
+        (settings.team_key, settings.grace) = (owners.group.clone(), owners.grace);
+        settings.teams.clear();
+        for team in teams.iter() {
+            let presence = Presence { lacks_an_ancestor: teams.lacks_an_ancestor(&team.name) };
+            settings.teams.insert(team.name.clone(), presence);
+            for alias in &team.spec.aliases {
+                settings.teams.entry(alias.trim().to_lowercase().into()).or_insert(presence);
+            }
+        }
         settings
     }
 

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::RuleId;
+use super::{RuleId, keys};
 use crate::{
-    Map, Text,
+    Map, Text, label,
     ledger::{self, Ledger, TooNew},
     plan::Change,
     selector::or_default,
@@ -66,8 +66,21 @@ impl Node {
         labels.values().filter_map(|entry| RuleId::from_source(&entry.source)).collect()
     }
 
+    /// Without the replaced values that the node cannot have had.
     pub(super) fn ledger(&self) -> Result<Ledger, TooNew> {
-        Ledger::parse(self.annotations.get(ledger::NODE).map(Text::as_str))
+        let mut ledger = Ledger::parse(self.annotations.get(ledger::NODE).map(Text::as_str))?;
+        let wrote = &mut ledger.wrote;
+        for (_, entry) in wrote.labels.iter_mut().chain(wrote.taints.iter_mut()) {
+            entry.replaced.take_if(|value| label::Value::parse(value).is_err());
+        }
+        for (key, entry) in wrote.labels.iter_mut() {
+            // A kubelet that registers while Earmark is down can bring a ledger, but not a label that it may not set.
+            let may_be_forged = !keys::kubelet_may_set(key) && !self.labels.contains_key(key);
+            if may_be_forged || keys::is_kept_by_kubernetes(key) {
+                entry.replaced = None;
+            }
+        }
+        Ok(ledger)
     }
 
     /// The values of the taints by `key:effect`, as the planner and the ledger have them.

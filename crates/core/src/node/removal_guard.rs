@@ -17,6 +17,8 @@ pub(super) enum KeepReason {
     RuleIgnored(RuleId),
     #[error("its rule went with its CRD")]
     CrdDeleted,
+    #[error("there is no Team at all, or the Teams cannot be listed")]
+    TeamsUnseen,
     #[error("a NodePoolLabelSet for its pool is outside nodes.namespaces")]
     PoolRuleIgnored,
     #[error("there is no NodePoolLabelSet at all")]
@@ -34,8 +36,16 @@ struct Removal<'a> {
 }
 
 /// The first that gives a reason is the one that users read.
-const CHECKS: [fn(&Removal) -> Option<KeepReason>; 7] =
-    [list_unfinished, rule_invalid, rule_ignored, crd_deleted, pool_rule_ignored, no_pool_rules, crd_missing];
+const CHECKS: [fn(&Removal) -> Option<KeepReason>; 8] = [
+    list_unfinished,
+    rule_invalid,
+    rule_ignored,
+    crd_deleted,
+    teams_unseen,
+    pool_rule_ignored,
+    no_pool_rules,
+    crd_missing,
+];
 
 /// The reason to keep a key that no rule wants, if there is one.
 pub(super) fn reason_to_keep(state: &NodeState, field: Field, key: &str) -> Option<KeepReason> {
@@ -69,9 +79,15 @@ fn crd_deleted(removal: &Removal) -> Option<KeepReason> {
     matches!(removal.origin, Origin::Ledger { is_orphaned: true, .. }).then_some(KeepReason::CrdDeleted)
 }
 
+/// A restore that starts Earmark first has no Team, and neither has a cluster after `kubectl delete teams --all`.
+fn teams_unseen(Removal { state, origin, .. }: &Removal) -> Option<KeepReason> {
+    (origin.team().is_some() && state.rules.listing(RuleKind::Team) == Listing::Absent)
+        .then_some(KeepReason::TeamsUnseen)
+}
+
 /// The replaced tool may have applied a rule for this pool from a namespace that Earmark does not honour.
 fn pool_rule_ignored(Removal { state, origin, .. }: &Removal) -> Option<KeepReason> {
-    let (_, pool) = state.resolution.pool?;
+    let (_, pool) = state.resolution.pool.as_ref()?;
     (*origin == Origin::Inherited && state.rules.ignored_pools.contains(pool)).then_some(KeepReason::PoolRuleIgnored)
 }
 

@@ -19,7 +19,7 @@ pub(super) struct Bid<'a> {
 #[derive(Default)]
 pub(super) struct Resolution<'a> {
     /// The label that names the pool, and the pool.
-    pub pool: Option<(&'a Text, &'a Text)>,
+    pub pool: Option<(&'a Text, Text)>,
     pub fits: Vec<(&'a Rule, Fit)>,
     /// By [`Field`].
     pub bids: [Map<Bid<'a>>; 3],
@@ -34,26 +34,30 @@ pub(super) struct Resolution<'a> {
 
 /// `recorded` is the ledger's labels, and `inherited` those that the pool annotation lists.
 ///
-/// Rules do not see the labels that rules write, this time or earlier, so applying the result does not change it.
+/// Rules see the node as it would be without Earmark, and not the labels that they are about to write, so applying the
+/// result does not change it.
 pub(super) fn resolve<'a>(
     rules: &'a Rules,
     node: &'a Node,
     recorded: &Entries,
     inherited: &BTreeSet<Text>,
 ) -> Resolution<'a> {
-    let is_ours = |key: &str, value: &Text| recorded.get(key).is_some_and(|entry| entry.value == *value);
-    let pool = rules.settings.pool_labels.iter().find_map(|key| {
-        let value = node.labels.get(key)?;
-        (!value.is_empty() && !is_ours(key, value)).then_some((key, value))
-    });
-    let is_protected = |key: &str| protection(pool, key).is_some();
-    let mut view = View { name: &node.name, pool: pool.map(|(_, pool)| pool), labels: node.labels.clone() };
-    view.labels.retain(|key, value| {
-        if is_protected(key) {
-            return !is_ours(key, value);
+    let mut labels = node.labels.clone();
+    for (key, entry) in recorded.iter() {
+        if node.labels.get(key).is_none_or(|value| *value == entry.value) {
+            put_back(&mut labels, key, recorded);
         }
-        !(recorded.contains_key(key) || inherited.contains(key) || rules.owner(key).is_some())
+    }
+    let pool = rules.settings.pool_labels.iter().find_map(|key| {
+        let value = labels.get(key).filter(|value| !value.is_empty())?;
+        Some((key, value.clone()))
     });
+    let is_protected = |key: &str| protection(pool.as_ref(), key).is_some();
+    for key in inherited.iter().filter(|key| !is_protected(key)) {
+        put_back(&mut labels, key, recorded);
+    }
+    labels.retain(|key, _| is_protected(key) || rules.owner(key).is_none());
+    let mut view = View { name: &node.name, pool: pool.as_ref().map(|(_, pool)| pool), labels };
 
     // Rules that read no label take theirs first. The others then take none that a matching rule
     // reads, so that a rule that matches goes on matching, and the labels in view only get fewer.
@@ -69,12 +73,21 @@ pub(super) fn resolve<'a>(
         view.labels.retain(|key, _| is_protected(key) || read.contains(key) || !resolution.wants(Field::Label, key));
         unsettled = view.labels.len() < before;
     }
-    Resolution { pool, foreign: view.labels, ..resolution }
+    let foreign = view.labels;
+    Resolution { pool, foreign, ..resolution }
+}
+
+/// Gives a label the value that Earmark replaced, or none.
+fn put_back(labels: &mut Map, key: &Text, recorded: &Entries) {
+    match recorded.get(key).and_then(|entry| entry.replaced.clone()) {
+        Some(theirs) => labels.insert(key.clone(), theirs),
+        None => labels.remove(key),
+    };
 }
 
 /// Why a label that a node has is never changed or removed, if it is one of those.
-fn protection(pool: Option<(&Text, &Text)>, key: &str) -> Option<&'static str> {
-    if pool.is_some_and(|(label, _)| label == key) {
+fn protection(pool: Option<&(&Text, Text)>, key: &str) -> Option<&'static str> {
+    if pool.is_some_and(|(label, _)| *label == key) {
         Some("it names the node's pool")
     } else {
         keys::is_kept_by_kubernetes(key).then_some("the kubelet or the cloud controller keeps it")
@@ -148,6 +161,6 @@ impl<'a> Resolution<'a> {
     }
 
     pub fn protection(&self, field: Field, key: &str) -> Option<&'static str> {
-        protection(self.pool, key).filter(|_| field == Field::Label)
+        protection(self.pool.as_ref(), key).filter(|_| field == Field::Label)
     }
 }

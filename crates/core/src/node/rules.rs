@@ -1,6 +1,10 @@
 //! All rules, and how much is known of those that are not among them.
 
-use std::{collections::BTreeSet, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+    time::Duration,
+};
 
 use super::{Rule, RuleId, RuleKind, Settings};
 use crate::Text;
@@ -16,6 +20,15 @@ pub enum Listing {
     Absent,
 }
 
+/// What tells a rule that was deleted from one that went with its CRD, also if that was made anew while Earmark was down.
+#[derive(Clone, Debug, Default)]
+pub struct Crds {
+    /// The UID of each kind's CRD. It is empty without the right to read CRDs.
+    pub uids: BTreeMap<RuleKind, Text>,
+    /// The rules that were seen to be deleted while their CRD stayed.
+    pub deleted: BTreeSet<RuleId>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Rules {
     pub(super) settings: Arc<Settings>,
@@ -26,7 +39,10 @@ pub struct Rules {
     pub(super) owning: Vec<Arc<Rule>>,
     listings: [Listing; RuleKind::ALL.len()],
     /// Rules that went with their CRD, which may have been installed again since.
-    pub(super) orphaned: BTreeSet<RuleId>,
+    orphaned: BTreeSet<RuleId>,
+    crds: Crds,
+    /// Whether the node's team has to stay as it is for now.
+    pub(super) is_in_grace: bool,
     /// The pools that have a `NodePoolLabelSet` outside `nodes.namespaces`.
     pub(super) ignored_pools: BTreeSet<Text>,
 }
@@ -52,6 +68,8 @@ impl Rules {
             owning,
             listings: RuleKind::ALL.map(|kind| if kind == RuleKind::Team { of_teams } else { listing(kind) }),
             orphaned,
+            crds: Crds::default(),
+            is_in_grace: false,
             ignored_pools: BTreeSet::new(),
         }
     }
@@ -62,6 +80,22 @@ impl Rules {
         let ignored = objects.into_iter().filter(|id| self.ignores(id));
         self.ignored_pools = ignored.filter_map(RuleId::pool).cloned().collect();
         self
+    }
+
+    /// The rules are a cluster's, and not those of some manifests.
+    #[must_use]
+    pub fn under(self, crds: Crds) -> Self {
+        Self { crds, ..self }
+    }
+
+    /// The same rules for a node that [needs its grace](super::Decision::needs_grace): all but its team may change.
+    #[must_use]
+    pub fn during_grace(&self) -> Self {
+        Self { is_in_grace: true, ..self.clone() }
+    }
+
+    pub fn grace(&self) -> Duration {
+        self.settings.grace
     }
 
     /// The same settings with no rule, under which nothing is added and no label or taint is removed.
@@ -91,6 +125,27 @@ impl Rules {
 
     pub(super) fn contains(&self, id: &RuleId) -> bool {
         self.setting.iter().any(|rule| rule.id == *id)
+    }
+
+    /// The UID of a kind's CRD, once all its rules are known.
+    pub(super) fn crd_uid(&self, kind: RuleKind) -> Option<&Text> {
+        self.crds.uids.get(&kind).filter(|uid| !uid.is_empty() && self.listing(kind) == Listing::Complete)
+    }
+
+    /// Whether a rule that is not there went with its CRD. `recorded` is that CRD's UID as a node's ledger has it.
+    pub(super) fn went_with_crd(&self, id: &RuleId, recorded: Option<&Text>) -> bool {
+        if self.listing(id.kind) == Listing::Absent || self.orphaned.contains(id) {
+            return true;
+        }
+        if self.listing(id.kind) == Listing::Unfinished || !self.crds.uids.contains_key(&id.kind) {
+            return false;
+        }
+        if let (Some(then), Some(now)) = (recorded, self.crd_uid(id.kind)) {
+            return then != now;
+        }
+        // Without the UIDs, a new CRD is known by having no rules.
+        let has_rules = self.setting.iter().any(|rule| rule.id.kind == id.kind);
+        !has_rules && !self.ignores(id) && !self.crds.deleted.contains(id)
     }
 
     /// The first rule that owns this label outright.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{
-    Listing, Node, Rule, RuleId, Rules, id, pool_annotation,
+    Listing, Node, Rule, RuleId, RuleKind, Rules, id, pool_annotation,
     removal_guard::reason_to_keep,
     resolve::{Resolution, resolve},
     rule::Field,
@@ -44,6 +44,11 @@ impl Origin {
             Self::Inherited | Self::Unrecorded => None,
         }
     }
+
+    /// The Team whose claim wrote it.
+    pub fn team(&self) -> Option<&Text> {
+        self.rule().filter(|rule| rule.kind == RuleKind::Team).map(|rule| &rule.name)
+    }
 }
 
 impl<'a> NodeState<'a> {
@@ -51,7 +56,7 @@ impl<'a> NodeState<'a> {
         let inherited = pool_annotation::read(node, &rules.settings);
         let mut recorded = [wrote.labels.clone(), wrote.annotations.clone(), wrote.taints.clone()];
         for (_, entry) in recorded.iter_mut().flat_map(Entries::iter_mut) {
-            mark_if_orphaned(entry, rules);
+            mark_if_orphaned(entry, rules, &wrote.crds);
         }
         let mut state = Self {
             resolution: resolve(rules, node, &wrote.labels, &inherited),
@@ -78,11 +83,25 @@ impl<'a> NodeState<'a> {
         let value = self.current[field as usize].get(key);
         match self.recorded[field as usize].get(key) {
             Some(Entry { value: written, source, .. }) if Some(written) == value => {
-                Origin::Ledger { rule: RuleId::from_source(source), is_orphaned: id::is_orphaned(source) }
+                let rule = RuleId::from_source(source);
+                let is_of_team = rule.as_ref().is_some_and(|rule| rule.kind == RuleKind::Team);
+                Origin::Ledger { rule, is_orphaned: !is_of_team && id::is_orphaned(source) }
             }
             _ if field == Field::Label && self.inherited.contains(key) => Origin::Inherited,
             _ => Origin::Unrecorded,
         }
+    }
+
+    /// Someone else's value, which Earmark's is standing in for.
+    pub fn replaced(&self, field: Field, key: &str) -> Option<&Text> {
+        let entry = self.recorded[field as usize].get(key)?;
+        entry.replaced.as_ref().filter(|_| self.current[field as usize].get(key) == Some(&entry.value))
+    }
+
+    /// Why a key that no rule wants is never taken back, if it is one of those.
+    pub fn protection_from_withdrawal(&self, field: Field, key: &str) -> Option<&'static str> {
+        // The value that names the pool is then the one to put back.
+        if self.replaced(field, key).is_some() { None } else { self.resolution.protection(field, key) }
     }
 
     /// Whether the key would stay on the node if `rule`, which sets it, stopped wanting it.
@@ -107,17 +126,18 @@ impl<'a> NodeState<'a> {
         // If someone else has changed or removed it, there is nothing to take back.
         let Origin::Ledger { rule, .. } = self.origin(Field::Label, key) else { return true };
         let stays = rule.is_some_and(|rule| self.outlives(key, &rule))
-            || self.resolution.protection(Field::Label, key).is_some();
+            || self.protection_from_withdrawal(Field::Label, key).is_some();
         stays && reason_to_keep(self, Field::Label, key).is_none()
     }
 }
 
 /// The mark outlasts a restart and a new CRD, which at first has no objects. It goes when the rule is back.
-fn mark_if_orphaned(entry: &mut Entry, rules: &Rules) {
-    let Some(id) = RuleId::from_source(&entry.source) else { return };
+fn mark_if_orphaned(entry: &mut Entry, rules: &Rules, crds: &Map) {
+    // Teams need no mark: while there is none nothing is taken back, and once they return the grace covers the rest.
+    let Some(id) = RuleId::from_source(&entry.source).filter(|id| id.kind != RuleKind::Team) else { return };
     if rules.contains(&id) {
         entry.source = id.source();
-    } else if rules.listing(id.kind) == Listing::Absent || rules.orphaned.contains(&id) {
+    } else if rules.went_with_crd(&id, crds.get(id.kind.name())) {
         entry.source = id.orphaned_source();
     }
 }

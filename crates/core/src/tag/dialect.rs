@@ -98,6 +98,15 @@ impl Dialect {
         }
     }
 
+    /// Whether a tag can have this value. Other writers use characters that [`Self::value`] replaces.
+    pub(super) fn could_hold(self, value: &str) -> bool {
+        let is_allowed = |char: char| !char.is_ascii() || matches!(char, 'a'..='z' | '0'..='9' | '_' | '-');
+        match self {
+            Self::Gcp => value.chars().count() <= 63 && value.chars().all(is_allowed),
+            _ => value.chars().count() <= 256,
+        }
+    }
+
     /// Why the cloud would refuse to create a tag with this key, if it would.
     pub(super) fn refusal(self, key: &str) -> Option<&'static str> {
         let key = self.identity(key);

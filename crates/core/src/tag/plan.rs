@@ -28,7 +28,17 @@ pub struct TagPlan {
 struct Limits<'a> {
     wanted: &'a Wanted,
     current: &'a Map,
+    recorded: &'a Entries,
     settings: &'a Settings,
+}
+
+impl Limits<'_> {
+    /// A kubelet that registers while Earmark is down can bring a ledger. It must not get to set any tag of its instance.
+    fn doubts_replaced_value(&self, key: &str) -> bool {
+        let Some(entry) = self.recorded.get(key) else { return false };
+        let would_write = entry.replaced.as_ref().is_some_and(|theirs| *theirs != entry.value);
+        self.wanted.is_for_node && would_write && !Wanted::can_reach_nodes(key, &entry.source, self.settings)
+    }
 }
 
 impl Policy for Limits<'_> {
@@ -36,10 +46,22 @@ impl Policy for Limits<'_> {
         if self.settings.is_protected(key) {
             return Some("it is protected".into());
         }
-        let value = to.as_ref()?;
+        let Some(value) = to else {
+            let why = "the value that it replaced is put back only while the configuration gives nodes this key";
+            return self.doubts_replaced_value(key).then(|| why.into());
+        };
         // The cloud has evidently accepted a key that the resource has, so that tag goes on following its label.
         let reserved = self.wanted.dialect.refusal(key).filter(|_| !self.current.contains_key(key));
         reserved.or_else(|| self.wanted.characters.refusal(key, value)).map(Text::new_static)
+    }
+
+    fn puts_back(&self, key: &str, value: &str) -> bool {
+        self.wanted.dialect.could_hold(value) && self.wanted.characters.refusal(key, value).is_none()
+    }
+
+    /// k8s-cloud-tagger kept no record of its tags.
+    fn adopts(&self) -> bool {
+        self.settings.config.take_over
     }
 
     fn capacity(&self) -> usize {
@@ -87,10 +109,11 @@ impl TagPlan {
 
         // Room is shared out as if Earmark had written nothing yet, so that its own tags give way to
         // those that outrank them, and the result does not depend on which label came first.
-        let limits = Limits { wanted, current, settings };
+        let limits = Limits { wanted, current, recorded: &recorded.tags, settings };
         let mut others = current.clone();
         others.retain(|key, _| {
-            settings.is_protected(key) || !recorded.tags.get(key).is_some_and(|entry| holds(current, key, entry))
+            let would_go = |entry: &Entry| holds(current, key, entry) && entry.replaced.is_none();
+            settings.is_protected(key) || !recorded.tags.get(key).is_some_and(would_go)
         });
         let mut held = plan::plan(&others, &Entries::new(), &tags, &limits).held;
         held.retain(|held| held.reason == HoldReason::NoRoom);
@@ -149,12 +172,18 @@ impl TagPlan {
     pub fn ledger(&self, current: &Map) -> Ledger {
         let mut ledger = self.before.clone();
         let wrote = &mut ledger.wrote;
-        wrote.tags.retain(|key, entry| holds(current, key, entry) || self.planned.contains_key(key));
+        let is_changing = |key: &Text| self.changes.iter().any(|change| change.key == *key);
+        wrote
+            .tags
+            .retain(|key, entry| self.planned.contains_key(key) || (holds(current, key, entry) && is_changing(key)));
         for (key, entry) in self.planned.iter() {
             if holds(current, key, entry) {
                 wrote.pending.remove(key);
                 wrote.tags.insert(key.clone(), entry.clone());
-            } else if wrote.tags.get(key).is_none_or(|written| written.value != entry.value) {
+            } else if let Some(written) = wrote.tags.get_mut(key).filter(|written| written.value == entry.value) {
+                // Someone has changed the tag, and their value has to be on record before it is overwritten.
+                written.replaced.clone_from(&entry.replaced);
+            } else {
                 wrote.pending.insert(key.clone(), entry.clone());
             }
         }

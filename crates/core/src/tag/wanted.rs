@@ -23,6 +23,8 @@ pub struct Wanted {
     pub(super) tags: Map<Want>,
     /// The labels that become no tag, and why.
     pub(super) notes: Vec<String>,
+    /// Whether the ledger is on a Node.
+    pub(super) is_for_node: bool,
 }
 
 impl Wanted {
@@ -33,6 +35,7 @@ impl Wanted {
             characters: Characters::Any,
             tags: Map::new(),
             notes: Vec::new(),
+            is_for_node: false,
         }
     }
 
@@ -40,6 +43,19 @@ impl Wanted {
     #[must_use]
     pub fn for_resource(self, resource: &CloudResource) -> Self {
         Self { characters: resource.kind().characters, ..self }
+    }
+
+    /// The same, for a resource whose ledger is on a Node.
+    #[must_use]
+    pub fn on_node(self) -> Self {
+        Self { is_for_node: true, ..self }
+    }
+
+    /// Whether the configuration gives instances this tag, either as a fixed one or for the label that `source` names.
+    pub(super) fn can_reach_nodes(tag: &str, source: &str, settings: &Settings) -> bool {
+        let label = source.strip_prefix("label ").filter(|key| settings.nodes.takes(key));
+        let Self { dialect, tags, .. } = Self::for_node(&crate::map(label.map(|key| (key, ""))), settings);
+        tags.keys().any(|key| dialect.identity(key) == dialect.identity(tag))
     }
 
     /// Every tag that the configuration can give a load balancer, and so claims.
@@ -60,7 +76,7 @@ impl Wanted {
 
     /// An instance that serves its tags as metadata refuses `/` in their keys.
     pub(super) fn for_node(labels: &Map, settings: &Settings) -> Self {
-        Self::new(labels, &settings.nodes, Dialect::new(settings.provider(), false), settings)
+        Self::new(labels, &settings.nodes, Dialect::new(settings.provider(), false), settings).on_node()
     }
 
     fn new(labels: &Map, filter: &Filter, dialect: Dialect, settings: &Settings) -> Self {
@@ -95,6 +111,6 @@ impl Wanted {
                 (tag.into(), Want { entry: Entry::new(dialect.value(value), source), on_conflict, priority }),
             );
         }
-        Self { dialect, characters: Characters::Any, tags: winners.into_values().collect(), notes }
+        Self { dialect, characters: Characters::Any, tags: winners.into_values().collect(), notes, is_for_node: false }
     }
 }

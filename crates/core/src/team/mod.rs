@@ -139,6 +139,11 @@ impl Teams {
         self.is_listed() && self.lineage(name).iter().all(is_sound)
     }
 
+    /// Whether the team, or one of its ancestors, names a parent that is no Team.
+    pub fn lacks_an_ancestor(&self, name: &str) -> bool {
+        self.lineage(name).last().is_some_and(|team| self.has(&team.name, Reason::UnknownParent))
+    }
+
     fn has(&self, name: &str, reason: Reason) -> bool {
         self.problems(name).iter().any(|problem| problem.reason == reason)
     }

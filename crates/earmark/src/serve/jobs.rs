@@ -30,7 +30,7 @@ impl Jobs {
             controllers.extend(started.controller);
             routes.extend(started.route);
         }
-        let teams = TeamController::new(context.clone(), settings.clone());
+        let teams = TeamController::new(context.clone(), settings);
         let (may_watch, may_reconcile) = Default::default();
         (Self { controllers, teams, may_watch, may_reconcile }, routes)
     }

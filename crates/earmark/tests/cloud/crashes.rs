@@ -56,3 +56,26 @@ fn kill_9_between_the_ledger_and_the_cloud_orphans_nothing_even_if_the_call_land
     scene.wait_tags("vol-01", json!({"app": "db"}));
     wait_eq("what is pending", Value::Null, || scene.ledger("data")["pending"].clone());
 }
+
+#[test]
+fn a_tag_that_the_team_overwrote_is_put_back_after_kill_9_and_by_remove() {
+    let (scene, team) = (Scene::on("aws"), json!({"ccloud/support-group": "mistake"}));
+    let (theirs, ours) = (json!({"ccloud-support-group": "terraform"}), json!({"ccloud-support-group": "mistake"}));
+    scene.cloud.fault("CreateTags", Fault::WriteAndHang);
+    scene.disk("data", "vol-01", &theirs, &team);
+    let earmark = scene.serve();
+    scene.wait_tags("vol-01", ours.clone());
+    earmark.kill();
+
+    scene.label("data", &Value::Null);
+    earmark.restart();
+    scene.wait_tags("vol-01", theirs.clone());
+    assert!(scene.wait_event("data", "Normal Tagged").ends_with("put back the earlier value of ccloud-support-group"));
+    wait_eq("the ledger", Value::Null, || scene.ledger("data"));
+
+    scene.label("data", &team);
+    scene.wait_tags("vol-01", ours);
+    earmark.stop();
+    scene.command("remove --cloud --yes").run();
+    assert_eq!((scene.cloud.tags("vol-01"), scene.ledger("data")), (theirs, Value::Null));
+}

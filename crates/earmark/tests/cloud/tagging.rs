@@ -99,7 +99,7 @@ fn azure_keys_in_another_case_are_the_same_tag() {
     let _earmark = scene.serve();
     scene.wait_tags(AZURE_DISK, json!({"CCloud-Support-Group": "payments", "BACKUP": "daily"}));
     scene.label("data", &Value::Null);
-    scene.wait_tags(AZURE_DISK, json!({"BACKUP": "daily"}));
+    scene.wait_tags(AZURE_DISK, json!({"CCloud-Support-Group": "old", "BACKUP": "daily"}));
 }
 
 #[test]

@@ -49,6 +49,28 @@ fn kinds_are_picked_up_when_they_appear_and_deleting_their_crds_removes_nothing(
 }
 
 #[test]
+fn a_start_after_the_crd_was_made_anew_strips_no_node_and_says_so() {
+    let cluster = Cluster::with(&[NodeLabelRule]);
+    cluster.add_node("n", &json!({"cost": "by-hand"}));
+    let rule = json!({"labels": {"cost": "1", "native": "1"}});
+    cluster.set(NodeLabelRule, "r", &rule);
+    let server = cluster.serve(CONFIG);
+    cluster.wait_labels("n", &rule["labels"]);
+
+    server.kill();
+    cluster.uninstall(NodeLabelRule);
+    cluster.install(&[NodeLabelRule]);
+    cluster.set(NodeLabelRule, "restored-first", &json!({}));
+    server.restart();
+    assert!(cluster.warning("n", "Unverified").ends_with("as its rule went with its CRD"));
+    cluster.replan("n", NodeLabelRule);
+    assert_eq!(cluster.labels("n"), rule["labels"]);
+
+    cluster.set(NodeLabelRule, "r", &json!({}));
+    cluster.wait_labels("n", &json!({"cost": "by-hand"}));
+}
+
+#[test]
 fn what_changed_during_an_outage_is_caught_up_with() {
     let cluster = Cluster::with(&RuleKind::ALL);
     let proxy = cluster.proxy();

@@ -12,3 +12,4 @@ mod pools;
 mod rights;
 mod scale;
 mod schema;
+mod teams;

@@ -33,7 +33,7 @@ fn a_rule_takes_its_keys_repairs_them_and_gives_them_back() {
     wait_eq("the taints", ["theirs=:NoSchedule", "gpu=:NoSchedule"], || taints(&cluster.node("gpu")));
 
     cluster.edit_node("gpu", &json!({"metadata": {"labels": {"has-gpu": "false"}}}));
-    cluster.wait_labels("gpu", &json!({"has-gpu": "false"}));
+    cluster.wait_labels("gpu", &json!({"has-gpu": "false", "team": "web"}));
     let node = cluster.node("gpu");
     assert_eq!(taints(&node), ["theirs=:NoSchedule"]);
     assert!(node["metadata"]["annotations"].is_null());

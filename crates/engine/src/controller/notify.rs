@@ -40,6 +40,7 @@ pub enum Reason {
     TagFailed,
     TagsSkipped,
     UnreadableObject,
+    Unverified,
     WatchFailed,
     WriteFailed,
 }
@@ -67,6 +68,7 @@ impl Reason {
             Self::TagFailed => "TagFailed",
             Self::TagsSkipped => "TagsSkipped",
             Self::UnreadableObject => "UnreadableObject",
+            Self::Unverified => "Unverified",
             Self::WatchFailed => "WatchFailed",
             Self::WriteFailed => "WriteFailed",
         }

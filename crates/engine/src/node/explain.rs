@@ -40,7 +40,7 @@ async fn apply_rules(
     if !settings.enabled {
         return Ok(Outline::new("Node rules are not applied, as nodes.enabled is false"));
     }
-    let Listed { specs: objects, listings, failures } = listed::list(context).await?;
+    let Listed { specs: objects, listings, crds, failures } = listed::list(context).await?;
     let mut asides: Vec<_> =
         failures.iter().map(|(resource, error)| format!("{resource} cannot be listed: {error}")).collect();
     // Unless the server's namespace is given, a rule that it has applied may give it away.
@@ -50,7 +50,7 @@ async fn apply_rules(
     let ignored = objects.keys().filter_map(|id| Some(format!("{id}: {}", settings.ignores(id, &own)?)));
     asides.extend(ignored);
 
-    let mut outline = node::explain(&compile(&objects, settings, &own, listings).0, node);
+    let mut outline = node::explain(&compile(&objects, settings, &own, listings).0.under(crds), node);
     outline.children.extend(asides.into_iter().map(Outline::new));
     Ok(outline)
 }

@@ -33,7 +33,7 @@ pub async fn nodes(
     if !settings.nodes.enabled {
         return Ok(Default::default());
     }
-    let Listed { specs: mut objects, mut listings, failures } = listed::list(context).await?;
+    let Listed { specs: mut objects, mut listings, crds, failures } = listed::list(context).await?;
     if let Some((_, error)) = failures.into_iter().next() {
         return Err(error);
     }
@@ -43,6 +43,7 @@ pub async fn nodes(
     objects.retain(|id, _| !proposed.prune || proposed.specs.keys().all(|given| given.kind != id.kind));
     objects.extend(proposed.specs.clone());
     let (rules, faults) = compile(&objects, &settings.nodes, &context.namespace, listings);
+    let rules = rules.under(crds);
     let faults = faults.into_iter().flat_map(|(id, messages)| messages.into_iter().map(move |text| (id.clone(), text)));
     let mut faults: BTreeSet<_> = faults.collect();
 

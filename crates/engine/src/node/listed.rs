@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use earmark_cluster::{Error, Form, Query, Resource, crd};
-use earmark_core::node::{Listing, RuleId, RuleKind};
+use earmark_core::node::{Crds, Listing, RuleId, RuleKind};
 use serde_json::Value;
 
 use super::object::RuleObject;
@@ -19,18 +19,22 @@ pub(super) struct Listed {
     pub specs: BTreeMap<RuleId, Value>,
     /// By [`RuleKind`].
     pub listings: [Listing; RuleKind::ALL.len()],
+    pub crds: Crds,
     /// Why each kind that is unfinished could not be listed.
     pub failures: Vec<(Resource, Error)>,
 }
 
 pub(super) async fn list(context: &Context) -> Result<Listed, Error> {
-    let mut listed =
-        Listed { specs: BTreeMap::new(), listings: RuleKind::ALL.map(|_| Listing::Absent), failures: Vec::new() };
+    let mut listed = Listed {
+        specs: BTreeMap::new(),
+        listings: RuleKind::ALL.map(|_| Listing::Absent),
+        crds: Crds::default(),
+        failures: Vec::new(),
+    };
     for kind in RuleKind::OBJECTS {
         let resource = crd::resource(kind);
-        if !matches!(Crd::of(context, &resource).state().await?, CrdState::Installed(_)) {
-            continue;
-        }
+        let CrdState::Installed(uid) = Crd::of(context, &resource).state().await? else { continue };
+        listed.crds.uids.insert(kind, uid);
         let query = Query::all(resource.clone(), Form::Whole);
         let objects = scan::collect(&context.api, &query, |json| RuleObject::parse(kind, json).map(Some)).await;
         listed.listings[kind as usize] = match objects {

@@ -13,7 +13,7 @@ use std::{
 use earmark_cluster::{Error, Form, Involved, Query};
 use earmark_core::{
     Text,
-    node::{Entry, Fault, Finding, Node, Rules, decide, decide_without},
+    node::{Decision, Entry, Fault, Finding, Node, Rules, decide, decide_without},
 };
 use parking_lot::Mutex;
 
@@ -22,6 +22,7 @@ use crate::{
     Context,
     controller::{
         fingerprint,
+        grace::Grace,
         notify::{Notice, Reason},
         queue::{Backoff, Next, Queue},
         reconcile::{Attempt, Attempts, Intent, Policy, WriteFailure},
@@ -46,6 +47,7 @@ pub(super) async fn run(context: &Context, rules: &RuleStore) -> Infallible {
         nodes: Mutex::default(),
         queue: Queue::new(context, BY, WORKERS, fingerprint),
         attempts: Attempts::new(context, BY, POLICY),
+        grace: Grace::default(),
         generation: AtomicU64::new(0),
     };
     tokio::select! {
@@ -63,8 +65,16 @@ struct Reconciler<'a> {
     /// Only nodes that need a write, so that statuses need not wait for the write limit.
     queue: Queue<Text>,
     attempts: Attempts<Text>,
+    grace: Grace<Text>,
     /// Counts the changes of the rules. Only repeated patches under the same rules are a fight.
     generation: AtomicU64,
+}
+
+/// A replica that has lost the Lease knows nothing of the nodes.
+impl Drop for Reconciler<'_> {
+    fn drop(&mut self) {
+        self.context.metrics.unverified(BY).set(0);
+    }
 }
 
 impl Reconciler<'_> {
@@ -112,7 +122,14 @@ impl Reconciler<'_> {
     }
 
     fn assess(&self, name: Option<Text>) {
-        self.queue.push(name.filter(|name| self.nodes.lock().assess(name, &self.rules.rules())));
+        let Some(name) = name else { return };
+        let needs = self.nodes.lock().assess(&name, &self.rules.rules());
+        if !needs.grace {
+            self.grace.forget(&name);
+        }
+        if needs.write {
+            self.queue.push([name]);
+        }
     }
 
     async fn follow_rules(&self) -> Infallible {
@@ -134,16 +151,32 @@ impl Reconciler<'_> {
     }
 
     async fn repair(&self, name: Text) -> Next {
-        let Some(node) = self.nodes.lock().get(&name) else { return Next::Done };
+        let Some(node) = self.nodes.lock().get(&name) else {
+            self.grace.forget(&name);
+            return Next::Done;
+        };
         let rules = self.rules.rules();
         let decision = decide(&rules, &node);
+        if decision.needs_grace
+            && let Some(wait) = self.grace.remaining(&name, rules.grace())
+        {
+            let rules = rules.during_grace();
+            return match self.carry_out(&node, &rules, &decide(&rules, &node)).await {
+                Next::Done => Next::After(wait),
+                next => next,
+            };
+        }
+        self.carry_out(&node, &rules, &decision).await
+    }
+
+    async fn carry_out(&self, node: &Node, rules: &Rules, decision: &Decision) -> Next {
+        let name = &node.name;
         if decision.is_empty() {
             return Next::Done;
         }
         let (goal, entries) = (self.generation.load(Relaxed), decision.entries());
         let intent = Intent { goal, change: fingerprint(&(goal, &entries)) };
-        let (reason, message, next) = match self.attempts.make(&name, intent, self.write(&name, &rules, &entries)).await
-        {
+        let (reason, message, next) = match self.attempts.make(name, intent, self.write(name, rules, &entries)).await {
             Attempt::Written(()) => return Next::Done,
             Attempt::Postponed(next) => return next,
             Attempt::Contested(next) => {
@@ -157,7 +190,7 @@ impl Reconciler<'_> {
             Attempt::Refused(error, next) => (Reason::Rule(Fault::Refused), refusal(&error), next),
         };
         let involved = Involved::new(&NODES, "", &node.name, &node.uid);
-        self.context.notifier.warn(&involved, &Notice::new(BY, reason, message).about(&name)).await;
+        self.context.notifier.warn(&involved, &Notice::new(BY, reason, message).about(name)).await;
         next
     }
 

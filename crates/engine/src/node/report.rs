@@ -2,16 +2,16 @@
 
 use std::{collections::HashMap, convert::Infallible, time::Duration};
 
-use earmark_cluster::Form;
+use earmark_cluster::{Form, Involved};
 use earmark_core::node::{Fault, Finding, RuleId, RuleKind};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::{
-    BY,
+    BY, NODES,
     object::{OLD_FINALIZER, RuleObject},
     rules::{CheckedRule, RuleStore},
-    store::{NodeStore, RuleCount},
+    store::{NodeStore, RuleCount, Unverified},
 };
 use crate::{
     Context,
@@ -36,6 +36,10 @@ pub(super) async fn run(context: &Context, store: &RuleStore, nodes: &Mutex<Node
         // Without a rule the nodes are not watched, and so not counted.
         if let Some(conflicts) = counts.as_ref().map(conflicts_of_teams).or(rules.is_empty().then(Conflicts::new)) {
             context.observations.set_conflicts_over_nodes(conflicts);
+        }
+        if counts.is_some() {
+            let unverified = nodes.lock().unverified();
+            tell_of_unverified(context, unverified).await;
         }
         let mut is_done = true;
         for rule in &checked {
@@ -66,6 +70,21 @@ pub(super) async fn run(context: &Context, store: &RuleStore, nodes: &Mutex<Node
         } else {
             tokio::time::sleep(AFTER_FAILURE).await;
         }
+    }
+}
+
+/// One Event for each reason, and not one for each of thousands of nodes.
+async fn tell_of_unverified(context: &Context, Unverified { nodes, by_reason }: Unverified) {
+    const SUBJECT: &str = "unverified nodes";
+    context.metrics.unverified(BY).set(nodes.try_into().unwrap_or(i64::MAX));
+    if nodes == 0 {
+        context.notifier.resolved(SUBJECT);
+    }
+    for (reason, (first, count)) in by_reason.into_iter().take(MOST_EVENTS) {
+        let nodes = if count > 1 { format!("this node and {} more", count - 1) } else { "this node".to_owned() };
+        let message = format!("what Earmark cannot check stays as it is on {nodes}, as {reason}");
+        let notice = Notice::new(BY, Reason::Unverified, message).identified_by(&reason).about(SUBJECT).lasting();
+        context.notifier.warn(&Involved::new(&NODES, "", &first.name, &first.uid), &notice).await;
     }
 }
 

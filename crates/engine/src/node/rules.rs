@@ -9,7 +9,7 @@ use std::{
 
 use earmark_core::{
     Text,
-    node::{Fault, Finding, Listing, Rule, RuleId, RuleKind, Rules, Settings},
+    node::{Crds, Fault, Finding, Listing, Rule, RuleId, RuleKind, Rules, Settings},
 };
 use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
@@ -36,6 +36,8 @@ struct State {
     kinds: [KindState; 4],
     in_force: BTreeMap<RuleId, Arc<Rule>>,
     orphaned: BTreeSet<RuleId>,
+    /// Those that were deleted on purpose.
+    deleted: BTreeSet<RuleId>,
     /// Whether anything that the published rules are made of has changed.
     is_outdated: bool,
 }
@@ -71,6 +73,7 @@ impl RuleStore {
             kinds: Default::default(),
             in_force: BTreeMap::new(),
             orphaned: BTreeSet::new(),
+            deleted: BTreeSet::new(),
             is_outdated: false,
         };
         let rules = watch::Sender::new(state.rules());
@@ -161,6 +164,7 @@ impl RuleStore {
             for id in departed {
                 if state.is_departing(id) {
                     state.is_outdated |= state.in_force.remove(id).is_some();
+                    state.deleted.insert(id.clone());
                 }
             }
         });
@@ -195,7 +199,13 @@ impl State {
             self.kinds.get(kind as usize).map_or(Listing::Absent, KindState::listing)
         });
         let rules = Rules::new(self.settings.clone(), &self.own_namespace, rules, listing, self.orphaned.clone());
-        Arc::new(rules.among(self.objects().map(|object| &object.id)))
+        let mut crds = Crds { deleted: self.deleted.clone(), ..Crds::default() };
+        for (kind, state) in RuleKind::OBJECTS.into_iter().zip(&self.kinds) {
+            if let Some(CrdState::Installed(uid)) = &state.crd {
+                crds.uids.insert(kind, uid.clone());
+            }
+        }
+        Arc::new(rules.among(self.objects().map(|object| &object.id)).under(crds))
     }
 
     /// In the middle of a list, an object that is missing may be yet to come.
@@ -211,6 +221,7 @@ impl State {
             self.is_outdated |= self.in_force.remove(id).is_some();
         } else if !object.is_being_deleted() && self.kinds[id.kind as usize].listing() != Listing::Absent {
             self.orphaned.remove(id);
+            self.deleted.remove(id);
             self.in_force.insert(id.clone(), Arc::new(Rule::read(id.clone(), &object.spec, &self.settings)));
             self.is_outdated = true;
         }

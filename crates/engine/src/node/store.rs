@@ -24,6 +24,8 @@ struct Assessed {
     node: Arc<Node>,
     matched: Box<[RuleId]>,
     findings: Box<[(RuleId, Finding)]>,
+    /// Why it keeps keys that no rule that can be seen wants.
+    unverified: Box<[String]>,
     /// What the API server refused in the last attempt, for each rule that wanted it.
     refusals: Vec<(RuleId, Finding)>,
 }
@@ -46,6 +48,21 @@ pub(super) struct RuleCount {
     pub matched: usize,
     /// With the first node that it concerns, and how many it does.
     pub findings: BTreeMap<Finding, (Text, usize)>,
+}
+
+/// What a node needs.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Needs {
+    pub write: bool,
+    pub grace: bool,
+}
+
+/// The nodes that keep keys which cannot be checked against their source.
+#[derive(Default)]
+pub(super) struct Unverified {
+    pub nodes: usize,
+    /// With the first node that it concerns, and how many it does.
+    pub by_reason: BTreeMap<String, (Arc<Node>, usize)>,
 }
 
 impl NodeStore {
@@ -73,15 +90,27 @@ impl NodeStore {
         self.nodes.iter().map(Stored::key).collect()
     }
 
-    /// Notes how the rules fare on a node, and says whether it needs a write.
-    pub fn assess(&mut self, name: &str, rules: &Rules) -> bool {
-        let Some(assessed) = self.nodes.get_mut(name) else { return false };
+    /// Notes how the rules fare on a node.
+    pub fn assess(&mut self, name: &str, rules: &Rules) -> Needs {
+        let Some(assessed) = self.nodes.get_mut(name) else { return Needs::default() };
         let decision = decide(rules, &assessed.node);
-        let (causes, needs_write) = (decision.causes(), !decision.is_empty());
+        let (causes, needs) = (decision.causes(), Needs { write: !decision.is_empty(), grace: decision.needs_grace });
         assessed.refusals.retain(|(id, _)| causes.contains(id));
         assessed.matched = decision.matched.into();
         assessed.findings = decision.findings.into();
-        needs_write
+        assessed.unverified = decision.unverified.into_iter().collect();
+        needs
+    }
+
+    pub fn unverified(&self) -> Unverified {
+        let mut unverified = Unverified::default();
+        for assessed in self.nodes.iter().filter(|assessed| !assessed.unverified.is_empty()) {
+            unverified.nodes += 1;
+            for reason in &assessed.unverified {
+                unverified.by_reason.entry(reason.clone()).or_insert_with(|| (Arc::clone(&assessed.node), 0)).1 += 1;
+            }
+        }
+        unverified
     }
 
     pub fn set_refusals(&mut self, name: &str, refusals: Vec<(RuleId, Finding)>) {

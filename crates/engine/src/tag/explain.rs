@@ -3,6 +3,7 @@
 use earmark_cluster::{Api, Error, Form};
 use earmark_core::ledger::Ledger;
 use earmark_core::owner::ObjectId;
+use earmark_core::plan::PUT_BACK;
 use earmark_core::preview::Outline;
 use earmark_core::tag::{Claimant, ClaimantRef, Provider, Settings, TagPlan};
 
@@ -79,13 +80,15 @@ pub(super) fn none(why: impl std::fmt::Display) -> Outline {
 
 fn tags(mut outline: Outline, plan: TagPlan, ledger: &Ledger) -> Outline {
     for (key, entry) in ledger.wrote.tags.iter() {
-        outline.say(format!("{key}={}, from {}", entry.value, entry.source));
+        let afterwards = entry.replaced.as_ref().map(|theirs| format!("; without that it is {theirs:?} again"));
+        outline.say(format!("{key}={}, from {}{}", entry.value, entry.source, afterwards.unwrap_or_default()));
     }
     outline.is_pending = !plan.changes.is_empty();
     for change in &plan.changes {
         let (key, source) = (&change.key, &change.source);
         outline.say(match &change.to {
             None => format!("pending: remove {key}, which came from {source}"),
+            Some(value) if source == PUT_BACK => format!("pending: put back {key}={value}"),
             Some(value) if change.from.is_some() || ledger.wrote.pending.contains_key(key) => {
                 format!("pending: {key}={value}, from {source}")
             }

@@ -51,7 +51,8 @@ async fn clear(writer: Option<&Writer<'_>>, subject: Subject, object: BackedObje
         (None, _) => preview.error = Some("it has tags, and cloud.provider is none: pass the server's --config".into()),
         (_, Err(skip)) => preview.error = Some(format!("its tags cannot be removed: {skip}")),
         (Some(writer), Ok(resource)) => {
-            let wanted = Wanted::nothing(writer.settings);
+            let nothing = Wanted::nothing(writer.settings).for_resource(&resource);
+            let wanted = if subject == Subject::Node { nothing.on_node() } else { nothing };
             let mut tagging = Tagging { subject, object, resource, wanted, expects_stragglers: false };
             for _ in 0..ATTEMPTS {
                 let outcome = writer.run(&mut tagging).await;

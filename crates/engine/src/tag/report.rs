@@ -5,7 +5,7 @@ use std::{hash::Hash, time::Duration};
 use earmark_cloud::ErrorKind;
 use earmark_cluster::Involved;
 use earmark_core::{
-    plan::Change,
+    plan::{Change, PUT_BACK},
     tag::{BackedObject, CloudResource, Skip},
 };
 
@@ -110,6 +110,8 @@ pub(super) async fn failed(
 
 fn describe(changes: &[Change]) -> String {
     let one = |change: &Change| match &change.to {
+        // Tenants read this in an Event, so it does not give away someone else's value.
+        Some(_) if change.source == PUT_BACK => format!("put back the earlier value of {}", change.key),
         Some(value) => format!("{}={value}", change.key),
         None => format!("removed {}", change.key),
     };

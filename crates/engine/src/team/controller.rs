@@ -49,7 +49,7 @@ enum Stage {
 
 impl TeamController {
     /// Where no job has a use for Teams they are not watched, which needs no rights.
-    pub fn new(context: Context, settings: Settings) -> Self {
+    pub fn new(context: Context, settings: &Settings) -> Self {
         let (has_owners, has_nodes) = (settings.owners.config.enabled, settings.nodes.enabled);
         if !has_owners {
             context.observations.set_conflicts_over_objects(Conflicts::new());
@@ -58,6 +58,7 @@ impl TeamController {
             context.observations.set_conflicts_over_nodes(Conflicts::new());
         }
         let stage = if has_owners || has_nodes { Stage::Starting } else { Stage::Settled };
+        let settings = settings.with_teams(Arc::default());
         let current = watch::Sender::new(Current { settings: Arc::new(settings), objects: Arc::default(), stage });
         Self { context, store: TeamStore::default(), current }
     }

@@ -5,6 +5,7 @@ mod formats;
 mod native;
 mod partial;
 mod properties;
+mod replaced;
 mod safety;
 mod teams;
 

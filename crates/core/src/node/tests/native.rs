@@ -36,8 +36,8 @@ fn a_rule_sets_its_keys_whatever_they_were_and_takes_them_back() {
     assert_eq!(node["spec"]["taints"], json!([{"key": "gpu", "value": "new", "effect": "NoSchedule"}, other]));
 
     settle(&rules(&[]), &mut node);
-    assert_eq!(node["metadata"], json!({"name": "n", "labels": {}, "annotations": {}}));
-    assert_eq!(node["spec"]["taints"], json!([other]));
+    assert_eq!(node["metadata"], json!({"name": "n", "labels": {"team": "web"}, "annotations": {}}));
+    assert_eq!(node["spec"]["taints"], json!([{"key": "gpu", "value": "old", "effect": "NoSchedule"}, other]));
 }
 
 #[test]

@@ -109,6 +109,21 @@ proptest! {
         }
     }
 
+    /// `Labels` and `OwnedLabels` are left out, as their format says that a label stays, or goes whoever set it.
+    #[test]
+    fn after_any_rules_and_then_none_the_node_is_as_it_was(
+        history in vec(objects(), 1..4), theirs in map(KEYS.to_vec(), VALUES.to_vec()),
+    ) {
+        let mut node = node("n", theirs.clone());
+        for mut objects in history.into_iter().chain([Vec::new()]) {
+            objects.retain(|(id, _)| !matches!(id.kind, RuleKind::Labels | RuleKind::OwnedLabels));
+            settle(&rules(&objects), &mut node);
+        }
+        let mut left = record(&node).labels;
+        left.retain(|key, _| !keys::is_kept_by_kubernetes(key) || theirs.get(key.as_str()).is_some());
+        prop_assert_eq!(left, record(&super::node("n", theirs)).labels);
+    }
+
     #[test]
     fn both_kinds_of_patch_give_the_plan(objects in objects(), node in used_node()) {
         let (rules, mut planned, mut merged) = (rules(&objects), node.clone(), node.clone());

@@ -188,3 +188,28 @@ fn a_pattern_for_any_word_owns_nothing() {
         assert!(problems(owned(json!({"namePattern": pattern})))[0].contains("every label"), "{pattern}");
     }
 }
+
+#[test]
+fn a_rule_that_is_missing_at_the_start_went_with_its_crd_if_that_is_a_new_one() {
+    let under = |uid: &str, objects: &[Object]| {
+        let uids = [(RuleKind::NodeLabelRule, uid.into())].into();
+        rules(objects).under(crate::node::Crds { uids, deleted: BTreeSet::new() })
+    };
+    let other = [native("other", json!({}))];
+    // An empty UID is one that could not be read, or that an earlier release did not record.
+    for (then, now, left, stays) in [
+        ("first", "first", &[][..], false),
+        ("first", "second", &[], true),
+        ("first", "second", &other, true),
+        ("", "first", &[], true),
+        ("", "first", &other, false),
+        ("first", "", &[], true),
+    ] {
+        let (mut node, rule) = (node("n", json!({})), [native("r", json!({"labels": {"a": "1"}}))]);
+        settle(&under(then, &rule), &mut node);
+        assert_eq!(decide(&under("first", &rule), &record(&node)).records.len(), 0);
+        settle(&under(now, left), &mut node);
+        settle(&under(now, &other), &mut node);
+        assert_eq!(labels(&node)["a"] == "1", stays, "{then:?} {now:?} {left:?}");
+    }
+}

@@ -37,7 +37,7 @@ fn a_pool_gets_the_team_its_service_and_the_inherited_keys_and_no_other() {
 
 #[test]
 fn of_two_teams_that_claim_a_pool_the_first_gives_all_the_labels_and_both_are_told() {
-    let teams = json!({"search": claiming("gpu", &json!({"cost": "2"})), "ads": claiming("gp.*", &json!({}))});
+    let teams = json!({"search": claiming("g.*", &json!({"cost": "2"})), "ads": claiming("gp.*", &json!({}))});
     let mut node = node("n", json!({"agent": "gpu"}));
     let decision = settle(&with_teams(&[], &teams), &mut node);
     assert_eq!(*labels(&node), json!({"agent": "gpu", "team": "ads"}));
@@ -70,4 +70,37 @@ fn a_claims_labels_go_only_when_its_team_is_known_to_have_given_them_up() {
         settle(&with_teams(&[], &teams), &mut node);
         assert_eq!(labels(&node), expected, "{teams}");
     }
+}
+
+#[test]
+fn a_node_waits_before_it_loses_its_team_or_what_a_missing_team_gave() {
+    let ads = json!({"parent": "sales", "owns": [{"nodePool": "gpu"}]});
+    let (sales, search) = (json!({"labels": {"cost": "2"}}), claiming("g.*", &json!({})));
+    let renamed = json!({"aliases": ["ads"], "owns": [{"nodePool": "gpu"}]});
+    for (teams, waits) in [
+        (json!({"sales": sales}), true),
+        (json!({"ads": ads}), true),
+        (json!({"search": search}), true),
+        (json!({"ads": {}, "sales": sales}), true),
+        (json!({"ads": {}, "search": search}), false),
+        (json!({"ads": ads, "sales": {}}), false),
+        (json!({"adverts": renamed}), false),
+        (json!({}), false),
+    ] {
+        let mut node = node("n", json!({"agent": "gpu"}));
+        settle(&with_teams(&[], &json!({"ads": ads, "sales": sales})), &mut node);
+        let rules = with_teams(&[native("other", json!({"labels": {"other": "1"}}))], &teams);
+        assert_eq!(decide(&rules, &record(&node)).needs_grace, waits, "{teams}");
+        settle(&rules.during_grace(), &mut node);
+        assert_eq!(*labels(&node), json!({"agent": "gpu", "team": "ads", "cost": "2", "other": "1"}), "{teams}");
+    }
+}
+
+#[test]
+fn without_any_team_a_node_is_not_written_and_says_why() {
+    let mut node = node("n", json!({"agent": "gpu"}));
+    settle(&with_teams(&[], &json!({"ads": claiming("gpu", &json!({}))})), &mut node);
+    let decision = decide(&with_teams(&[], &json!({})), &record(&node));
+    assert!(decision.is_empty());
+    assert_eq!(Vec::from_iter(decision.unverified), ["there is no Team at all, or the Teams cannot be listed"]);
 }

@@ -67,12 +67,12 @@ fn someone_elses_tag_yields_only_to_an_owner_label_a_fixed_tag_or_a_full_name() 
     assert_eq!(disk.follow(&labels, &settings), ["tag backup is not written: someone else set it"]);
     assert_eq!(disk.json(), json!({"backup": "x", "ccloud-support-group": "1", "env": "1", "tier": "1", "same": "1"}));
     disk.follow(&json!({}), &on("aws"));
-    assert_eq!(disk.json(), json!({"backup": "x", "same": "1"}));
+    assert_eq!(disk, theirs);
 
     let mut disk = theirs;
     disk.follow(&labels, &super::settings(json!({"provider": "aws", "takeOver": true})));
     disk.follow(&json!({}), &on("aws"));
-    assert_eq!(disk.json(), json!({"env": "x"}));
+    assert_eq!(disk.json(), json!({"backup": "x", "ccloud-support-group": "x", "env": "x", "tier": "x"}));
 }
 
 #[test]
@@ -92,7 +92,7 @@ fn azure_keys_are_one_tag_in_any_case() {
     assert_eq!(notes.len(), 2);
     disk.tags = crate::map(disk.tags.iter().map(|(key, value)| (key.to_uppercase(), value)));
     disk.follow(&json!({}), &on("azure"));
-    assert_eq!(disk.json(), json!({"BACKUP": "x"}));
+    assert_eq!(disk.json(), json!({"BACKUP": "x", "CCLOUD-SUPPORT-GROUP": "old"}));
 }
 
 #[test]
@@ -171,5 +171,40 @@ fn a_reserved_key_that_azure_has_accepted_goes_on_following_its_label() {
     assert!(disk.follow(&json!({"azure-tier": "new"}), &settings).is_empty());
     assert_eq!(disk.json(), json!({"azure-tier": "new"}));
     disk.follow(&json!({}), &settings);
-    assert_eq!(disk, Disk::default());
+    assert_eq!(disk, Disk::with(&[("azure-tier", "old")]));
+}
+
+#[test]
+fn the_last_value_that_an_owner_tag_overwrote_comes_back_even_after_a_crash() {
+    let (settings, tag) = (on("aws"), "ccloud-support-group");
+    for first in ["terraform", "one"] {
+        let mut disk = Disk::with(&[(tag, first)]);
+        for team in ["one", "two", "three"] {
+            disk.follow(&json!({TEAM: team}), &settings);
+        }
+        let mut edited = disk.clone();
+        disk.follow(&json!({}), &settings);
+        assert_eq!(disk, Disk::with(&[(tag, first)]));
+
+        edited.tags.insert(tag.into(), "Sales/EMEA".into());
+        let plan = edited.plan(&json!({TEAM: "three"}), &settings);
+        edited.ledger = plan.ledger(&edited.tags).encode();
+        edited.tags = apply(&edited.tags, &plan.changes);
+        edited.follow(&json!({}), &settings);
+        assert_eq!(edited, Disk::with(&[(tag, "Sales/EMEA")]));
+    }
+}
+
+#[test]
+fn a_nodes_ledger_sets_no_tag_that_the_configuration_does_not_give_to_nodes() {
+    let settings = settings(json!({"provider": "aws", "nodes": {"include": ["pool"]}}));
+    let entry = |replaced: &str| json!({"replaced": replaced, "source": "label pool", "value": "worker"});
+    for (replaced, pool) in [("admin".to_owned(), json!("admin")), ("x".repeat(257), Value::Null)] {
+        let ledger = json!({"v": 1, "wrote": {"tags": {"pool": entry(&replaced), "role": entry("admin")}}});
+        let tags = crate::map([("pool", "worker"), ("role", "worker")]);
+        let ledger = Ledger::parse(Some(&ledger.to_string())).unwrap();
+        let plan = TagPlan::new(&Wanted::nothing(&settings).on_node(), &tags, ledger, &settings);
+        let after = json!(apply(&tags, &plan.changes));
+        assert_eq!((&after["pool"], &after["role"]), (&pool, &json!("worker")));
+    }
 }

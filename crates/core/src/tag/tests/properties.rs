@@ -7,7 +7,12 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 
-static CLOUDS: LazyLock<[Settings; 3]> = LazyLock::new(|| ["aws", "gcp", "azure"].map(on));
+/// Each cloud by default, and then with keys that are included by name, and so overwrite other writers' tags.
+static CLOUDS: LazyLock<Vec<Settings>> = LazyLock::new(|| {
+    let include = ["*", "a", "ab", "a-b", "b-a"];
+    let overwriting = |provider| settings(json!({"provider": provider, "volumes": {"include": include}}));
+    [["aws", "gcp", "azure"].map(on), ["aws", "gcp", "azure"].map(overwriting)].concat()
+});
 
 /// Few letters, so that keys collide with each other and with the disk's.
 fn labels() -> impl Strategy<Value = BTreeMap<String, String>> {
@@ -25,13 +30,13 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
-    fn planning_twice_changes_nothing(cloud in 0..3_usize, mut disk in disk(), history in vec(labels(), 1..4)) {
+    fn planning_twice_changes_nothing(cloud in 0..6_usize, mut disk in disk(), history in vec(labels(), 1..4)) {
         for labels in history {
             disk.follow(&json!(labels), &CLOUDS[cloud]);
             let settled = disk.clone();
             disk.follow(&json!(labels), &CLOUDS[cloud]);
             prop_assert_eq!(&disk, &settled);
-            prop_assert!(disk.tags.len() <= [50, 64, 50][cloud]);
+            prop_assert!(disk.tags.len() <= [50, 64, 50][cloud % 3]);
         }
     }
 
@@ -47,7 +52,7 @@ proptest! {
 
     /// Each round stops after the ledger, after the removals or after the additions.
     #[test]
-    fn crashes_orphan_no_tag_and_harm_no_one_elses(cloud in 0..3_usize, theirs in disk(), history in vec((labels(), 0..3), 1..5)) {
+    fn crashes_orphan_no_tag_and_harm_no_one_elses(cloud in 0..6_usize, theirs in disk(), history in vec((labels(), 0..3), 1..5)) {
         let mut disk = theirs.clone();
         for (labels, calls) in history {
             let plan = disk.plan(&json!(labels), &CLOUDS[cloud]);
