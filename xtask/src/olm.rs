@@ -25,7 +25,7 @@ const ANNOTATIONS: [(&str, &str); 6] = [
 ];
 
 const DESCRIPTION: &str = "Earmark puts owner labels on Kubernetes objects, labels nodes, and copies labels to the cloud \
-    resources behind them. It honours the Labels and OwnedLabels of node-label-operator.\n\n\
+    resources behind them. It honours the Labels and OwnedLabels of node-label-operator in its own namespace.\n\n\
     It may read every object and patch workloads, so install it in a namespace that only administrators can use.";
 
 /// The files of the bundle, by their path inside it.
@@ -136,6 +136,10 @@ fn deployment(from_chart: &Value) -> Value {
     let is_path = |argument: &str| argument.starts_with("--config=") || argument.starts_with("--cert-dir=");
     let arguments = items(&container["args"]).filter(|argument| !is_path(text(argument))).cloned();
     container["args"] = arguments.chain([format!("--cert-dir={CERTIFICATES}").into()]).collect();
+    // OLM gives the rules' kinds to whoever has `edit` in a namespace, and a rule can label every node.
+    let own =
+        json!({"name": "EARMARK_RULES_NAMESPACE", "valueFrom": {"fieldRef": {"fieldPath": "metadata.namespace"}}});
+    container["env"] = items(&container["env"]).cloned().chain([own]).collect();
     json!({"name": from_chart["metadata"]["name"], "label": from_chart["metadata"]["labels"], "spec": spec})
 }
 

@@ -1,7 +1,8 @@
 {{/* The entries of env that set keys of the configuration. The ConfigMap repeats them, for those who may read only that. */}}
 {{- define "earmark.variables" -}}
 {{- $names := list "LABEL_PREFIX" "SUPPORT_GROUP_SUFFIX" "SERVICE_SUFFIX" "DATA_SOURCE_ANNOTATION_SUFFIX" "STATIC_RULES"
-  "OWNER_CONFIGMAP_PREFIX" "OWNER_CONFIGMAP_FALLBACK_PREFIX" "SUPPORT_GROUP_DATA_KEY" "SERVICE_DATA_KEY" "VICE_PRESIDENT_ANNOTATION_KEY" }}
+  "OWNER_CONFIGMAP_PREFIX" "OWNER_CONFIGMAP_FALLBACK_PREFIX" "SUPPORT_GROUP_DATA_KEY" "SERVICE_DATA_KEY" "VICE_PRESIDENT_ANNOTATION_KEY"
+  "EARMARK_RULES_NAMESPACE" }}
 {{- $stated := list }}
 {{- range .Values.env }}
 {{- if or (has .name $names) (hasPrefix "NPLSO_" .name) }}

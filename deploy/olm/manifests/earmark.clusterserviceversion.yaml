@@ -118,7 +118,7 @@ spec:
       name: teams.earmark.dev
       version: v1
   description: |-
-    Earmark puts owner labels on Kubernetes objects, labels nodes, and copies labels to the cloud resources behind them. It honours the Labels and OwnedLabels of node-label-operator.
+    Earmark puts owner labels on Kubernetes objects, labels nodes, and copies labels to the cloud resources behind them. It honours the Labels and OwnedLabels of node-label-operator in its own namespace.
 
     It may read every object and patch workloads, so install it in a namespace that only administrators can use.
   displayName: Earmark
@@ -502,6 +502,10 @@ spec:
                     fieldRef:
                       fieldPath: metadata.name
                 - name: POD_NAMESPACE
+                  valueFrom:
+                    fieldRef:
+                      fieldPath: metadata.namespace
+                - name: EARMARK_RULES_NAMESPACE
                   valueFrom:
                     fieldRef:
                       fieldPath: metadata.namespace

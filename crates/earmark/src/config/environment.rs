@@ -6,6 +6,8 @@ use super::legacy;
 use crate::flags::variable;
 
 const PATHS: &str = "EARMARK_CONFIG";
+/// The default for `nodes.namespaces`. The OLM bundle has no file in which to state one.
+pub const RULES_NAMESPACE: &str = "EARMARK_RULES_NAMESPACE";
 
 /// It holds no other variable, and no empty one.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -34,7 +36,7 @@ impl Environment {
 
     /// The names of those that set a key, and not the path of a file.
     pub fn overrides(&self) -> Vec<String> {
-        legacy::variables().filter(|name| self.0.contains_key(name)).collect()
+        settings().filter(|name| self.0.contains_key(name)).collect()
     }
 
     /// The files to read, given the values of `--config`.
@@ -49,8 +51,12 @@ impl Environment {
     }
 }
 
+fn settings() -> impl Iterator<Item = String> {
+    legacy::variables().chain([RULES_NAMESPACE.to_owned()])
+}
+
 fn names() -> impl Iterator<Item = String> {
-    legacy::variables().chain([PATHS, legacy::PATH_VARIABLE].map(str::to_owned))
+    settings().chain([PATHS, legacy::PATH_VARIABLE].map(str::to_owned))
 }
 
 #[cfg(test)]
@@ -58,7 +64,7 @@ mod tests {
     #[test]
     fn the_chart_knows_every_variable_that_sets_a_key() {
         let template = include_str!("../../../../charts/earmark/templates/readers.yaml");
-        for name in super::legacy::variables() {
+        for name in super::settings() {
             assert!(name.starts_with("NPLSO_") || template.contains(&format!("{name:?}")), "{name}");
         }
     }

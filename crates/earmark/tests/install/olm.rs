@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use xtask::workspace::root;
 
 use crate::cluster::{ACCOUNT, Cluster, deployment};
-use crate::jobs::{forbidden, populate, work};
+use crate::jobs::{NODE, forbidden, populate, work};
 use crate::options::render;
 use crate::{BINARY, GROUP, documents};
 
@@ -83,6 +83,19 @@ fn install(cluster: &Cluster, config: &Value) {
         objects.push(object("rbac.authorization.k8s.io/v1", kind, account, json!({"rules": rules})));
         objects.push(object("rbac.authorization.k8s.io/v1", &format!("{kind}Binding"), account, binding));
     }
+    // OLM adds each owned kind to Kubernetes' own roles for a namespace's users.
+    for definition in items(&csv["customresourcedefinitions"]["owned"]) {
+        let name = definition["name"].as_str().unwrap();
+        let (resource, group) = name.split_once('.').unwrap();
+        let (edit, view) = (json!(["create", "update", "patch", "delete"]), json!(["get", "list", "watch"]));
+        for (role, verbs) in [("admin", json!(["*"])), ("edit", edit), ("view", view)] {
+            let rules = json!({"rules": [{"apiGroups": [group], "resources": [resource], "verbs": verbs}]});
+            let mut part =
+                object("rbac.authorization.k8s.io/v1", "ClusterRole", &format!("{name}-{role}").into(), rules);
+            part["metadata"]["labels"][format!("rbac.authorization.k8s.io/aggregate-to-{role}")] = "true".into();
+            objects.push(part);
+        }
+    }
     objects.push(object("v1", "ServiceAccount", &strategy["permissions"][0]["serviceAccountName"], json!({})));
 
     let (pair, secret) = (lab.certificate_for(&format!("{SERVICE}.{NAMESPACE}.svc")), json!("earmark-service-cert"));
@@ -149,14 +162,7 @@ fn run_as_the_bundle_says_it_does_all_three_jobs_and_is_refused_nothing() {
     let _pod = cluster.serve();
     work(&cluster, Tool::HELM_4);
 
-    lab.apply(
-        "apiVersion: node-labels.openshift.io/v1beta1\nkind: Labels\nmetadata: {name: rack, namespace: default}\n\
-         spec: {nodeNamePatterns: ['.*'], labels: {example.com/rack: a}}",
-    );
-    wait_until("a node joins with the labels of node-label-operator's resource", || {
-        let node = lab.create("/api/v1/nodes?dryRun=All", &json!({"metadata": {"name": "joining"}}));
-        node["metadata"]["labels"]["example.com/rack"] == "a"
-    });
+    only_rules_in_its_own_namespace_count(lab);
 
     let settings = json!({"metadata": {"name": "settings"}});
     lab.create("/api/v1/namespaces/shop/configmaps", &settings);
@@ -175,4 +181,31 @@ fn run_as_the_bundle_says_it_does_all_three_jobs_and_is_refused_nothing() {
 
     let said = lab.earmark_command(BINARY, "explain ns/shop").output().stderr;
     assert!(said.contains("from ConfigMap earmark-system/earmark (config.yaml)"), "{said}");
+}
+
+fn only_rules_in_its_own_namespace_count(lab: &Lab) {
+    let rule = |key: &str| {
+        let spec = json!({"nodeNamePatterns": [".*"], "labels": {key: "a"}});
+        json!({"apiVersion": "node-labels.openshift.io/v1beta1", "kind": "Labels", "metadata": {"name": "rack"}, "spec": spec})
+    };
+    let rules = |namespace: &str| format!("/apis/node-labels.openshift.io/v1beta1/namespaces/{namespace}/labels");
+    lab.kubectl("-n default create rolebinding tenant --clusterrole edit --user tenant").run();
+    let tenant = lab.user("tenant");
+    wait_eq("the answer to a tenant's rule", 201, || {
+        tenant.request("POST", &rules("default"), &rule("example.com/tenant")).status
+    });
+    let native =
+        json!({"apiVersion": "earmark.dev/v1", "kind": "NodeLabelRule", "metadata": {"name": "a"}, "spec": {}});
+    assert_eq!(tenant.request("POST", "/apis/earmark.dev/v1/nodelabelrules", &native).status, 403);
+
+    // One watch brings both rules, in this order.
+    lab.create(&rules(NAMESPACE), &rule("example.com/rack"));
+    let joining =
+        || lab.create("/api/v1/nodes?dryRun=All", &json!({"metadata": {"name": "joining"}}))["metadata"].take();
+    wait_until("a node joins with the administrator's label", || joining()["labels"]["example.com/rack"] == "a");
+    assert_eq!(joining()["labels"]["example.com/tenant"], Value::Null);
+    wait_eq("the node's rack", "a", || lab.get(NODE)["metadata"]["labels"]["example.com/rack"].take());
+    assert_eq!(lab.get(NODE)["metadata"]["labels"]["example.com/tenant"], Value::Null);
+    let explained = lab.earmark_command(BINARY, "explain node/worker -o json").run();
+    assert!(explained.contains("not in nodes.namespaces"), "{explained}");
 }

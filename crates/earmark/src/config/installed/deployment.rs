@@ -34,8 +34,10 @@ impl Deployment {
         }
         let mut environment = Environment::default();
         for variable in items(&container["env"]).filter(|variable| Environment::is_read(text(&variable["name"]))) {
-            let (name, value) = (text(&variable["name"]), text(&variable["value"]));
-            if variable["valueFrom"].is_object() || value.contains("$(") {
+            let (name, mut value) = (text(&variable["name"]), text(&variable["value"]));
+            if variable["valueFrom"]["fieldRef"]["fieldPath"] == "metadata.namespace" {
+                value = text(&self.0["metadata"]["namespace"]);
+            } else if variable["valueFrom"].is_object() || value.contains("$(") {
                 return Err(format!("only its Pods know the value of {name}; move that setting into its ConfigMap"));
             }
             environment.set(name, value);

@@ -7,7 +7,7 @@ mod owner_injector;
 use earmark_core::owner::Knowledge;
 
 pub use self::nodepool_labels::ServerDefaults;
-use super::environment::Environment;
+use super::environment::{Environment, RULES_NAMESPACE};
 use super::tree::{Origin, Tree, Value};
 use crate::flags::{Program, Usage};
 
@@ -73,6 +73,10 @@ impl Layers {
 
     pub fn add_environment(&mut self, environment: &Environment) -> Result<(), Usage> {
         nodepool_labels::translate_environment(environment, self);
+        let is_stated = self.native.get("nodes.namespaces").is_some_and(|given| !matches!(given.value, Value::Null));
+        if let (Some(namespace), false) = (environment.get(RULES_NAMESPACE), is_stated) {
+            self.native.set("nodes.namespaces", Tree::list(&Origin::variable(RULES_NAMESPACE), [namespace]));
+        }
         owner_injector::translate_environment(environment, &mut self.native)
     }
 
