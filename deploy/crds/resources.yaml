@@ -42,6 +42,7 @@ spec:
           and takes them back when it no longer does.
         properties:
           spec:
+            nullable: true
             properties:
               annotations:
                 additionalProperties:
@@ -50,6 +51,7 @@ spec:
                 description: They take the same variables as labels. $${ stands for
                   a plain ${.
                 maxProperties: 64
+                nullable: true
                 type: object
                 x-kubernetes-validations:
                 - message: a key is not a valid key
@@ -77,6 +79,7 @@ spec:
                 description: Keys and values may hold ${name} and ${pool}, and values
                   also ${label:KEY}.
                 maxProperties: 256
+                nullable: true
                 type: object
                 x-kubernetes-validations:
                 - message: a key is not a valid key
@@ -86,6 +89,7 @@ spec:
               match:
                 description: Every field that is given must hold. With none, the rule
                   is for all nodes.
+                nullable: true
                 properties:
                   names:
                     description: Regular expressions, of which one must match the
@@ -190,6 +194,7 @@ spec:
                   - effect
                   type: object
                 maxItems: 64
+                nullable: true
                 type: array
                 x-kubernetes-list-map-keys:
                 - key
@@ -429,6 +434,7 @@ spec:
                 type: string
             type: object
           spec:
+            nullable: true
             properties:
               aliases:
                 description: Other spellings and former names. These and the name
@@ -474,6 +480,7 @@ spec:
                 description: Labels for everything that the team owns. Only the keys
                   in the setting owners.inherit are written.
                 maxProperties: 64
+                nullable: true
                 type: object
                 x-kubernetes-validations:
                 - message: a key is not a valid key

@@ -40,6 +40,7 @@ spec:
           them back when it no longer does.
         properties:
           spec:
+            nullable: true
             properties:
               annotations:
                 additionalProperties:
@@ -47,6 +48,7 @@ spec:
                   type: string
                 description: They take the same variables as labels. $${ stands for a plain ${.
                 maxProperties: 64
+                nullable: true
                 type: object
                 x-kubernetes-validations:
                 - message: a key is not a valid key
@@ -72,6 +74,7 @@ spec:
                       self.matches(r'^(([A-Za-z0-9]|\$\{(name|pool|label:[-\w./]+)\})(([-\w.]|\$\{(name|pool|label:[-\w./]+)\}){0,61}([A-Za-z0-9]|\$\{(name|pool|label:[-\w./]+)\}))?)?$')
                 description: Keys and values may hold ${name} and ${pool}, and values also ${label:KEY}.
                 maxProperties: 256
+                nullable: true
                 type: object
                 x-kubernetes-validations:
                 - message: a key is not a valid key
@@ -81,6 +84,7 @@ spec:
                     key.matches(r'^(([a-z0-9]|\$\{(name|pool)\})(([-a-z0-9]|\$\{(name|pool)\})*([a-z0-9]|\$\{(name|pool)\}))?(\.([a-z0-9]|\$\{(name|pool)\})(([-a-z0-9]|\$\{(name|pool)\})*([a-z0-9]|\$\{(name|pool)\}))?)*/)?([A-Za-z0-9]|\$\{(name|pool)\})(([-\w.]|\$\{(name|pool)\}){0,61}([A-Za-z0-9]|\$\{(name|pool)\}))?$'))
               match:
                 description: Every field that is given must hold. With none, the rule is for all nodes.
+                nullable: true
                 properties:
                   names:
                     description: Regular expressions, of which one must match the node's whole name.
@@ -187,6 +191,7 @@ spec:
                   - effect
                   type: object
                 maxItems: 64
+                nullable: true
                 type: array
                 x-kubernetes-list-map-keys:
                 - key
@@ -411,6 +416,7 @@ spec:
                 type: string
             type: object
           spec:
+            nullable: true
             properties:
               aliases:
                 description: Other spellings and former names. These and the name match ignoring case.
@@ -457,6 +463,7 @@ spec:
                   Labels for everything that the team owns. Only the keys in the setting
                   owners.inherit are written.
                 maxProperties: 64
+                nullable: true
                 type: object
                 x-kubernetes-validations:
                 - message: a key is not a valid key

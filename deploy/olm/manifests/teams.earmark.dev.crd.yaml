@@ -51,6 +51,7 @@ spec:
                 type: string
             type: object
           spec:
+            nullable: true
             properties:
               aliases:
                 description: Other spellings and former names. These and the name match ignoring case.
@@ -97,6 +98,7 @@ spec:
                   Labels for everything that the team owns. Only the keys in the setting
                   owners.inherit are written.
                 maxProperties: 64
+                nullable: true
                 type: object
                 x-kubernetes-validations:
                 - message: a key is not a valid key

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::schema::{self, every_key, key_schema, name, pattern, ready, selector, valid_keys};
+use super::schema::{self, emptiable, every_key, key_schema, name, pattern, ready, selector, valid_keys};
 
 /// What may be in a key, and what may also be in a value.
 const KEY_VARIABLE: &str = r"\$\{(name|pool)\}";
@@ -36,7 +36,7 @@ pub(super) fn version() -> Value {
             "description": "Sets labels, annotations and taints on the nodes that it matches, and takes them back when it no longer does.",
             "type": "object",
             "required": ["spec"],
-            "properties": {"spec": spec(), "status": status()},
+            "properties": {"spec": emptiable(spec()), "status": status()},
         }},
     })
 }
@@ -45,21 +45,21 @@ fn spec() -> Value {
     json!({
         "type": "object",
         "properties": {
-            "match": matcher(),
+            "match": emptiable(matcher()),
             "priority": {
                 "description": "Of two rules that set one key, the higher priority wins.",
                 "type": "integer",
                 "format": "int32",
                 "default": 0,
             },
-            "labels": {
+            "labels": emptiable(json!({
                 "description": "Keys and values may hold ${name} and ${pool}, and values also ${label:KEY}.",
                 "type": "object",
                 "maxProperties": 256,
                 "additionalProperties": templated_value(),
                 "x-kubernetes-validations": [valid_keys(Some(KEY_VARIABLE))],
-            },
-            "annotations": {
+            })),
+            "annotations": emptiable(json!({
                 "description": "They take the same variables as labels. $${ stands for a plain ${.",
                 "type": "object",
                 "maxProperties": 64,
@@ -69,8 +69,8 @@ fn spec() -> Value {
                     every_key("!key.startsWith('scheduler.alpha.kubernetes.io/')", "is refused, as a malformed value would stop nodes from joining"),
                     every_key("!key.startsWith('earmark.dev/applied')", "is where Earmark keeps a ledger"),
                 ],
-            },
-            "taints": {
+            })),
+            "taints": emptiable(json!({
                 "description": "They take the same variables as labels, and merge with the node's by key and effect.",
                 "type": "array",
                 "maxItems": 64,
@@ -89,7 +89,7 @@ fn spec() -> Value {
                         },
                     },
                 },
-            },
+            })),
         },
     })
 }

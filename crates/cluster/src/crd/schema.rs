@@ -42,6 +42,12 @@ pub(super) fn valid_keys(variable: Option<&str>) -> Value {
     every_key(&format!("key.matches(r'{}')", key(variable)), "is not a valid key")
 }
 
+/// Server-side apply leaves null where it takes the last entry out of a map or a keyed list, and then validates that.
+pub(super) fn emptiable(mut schema: Value) -> Value {
+    schema["nullable"] = true.into();
+    schema
+}
+
 /// A regular expression. One that does not compile makes the rule fail.
 pub(super) fn pattern(example: &str) -> Value {
     json!({

@@ -5,7 +5,7 @@ use earmark_core::team::{
 };
 use serde_json::{Value, json};
 
-use super::schema::{self, name, pattern, ready, selector, valid_keys};
+use super::schema::{self, emptiable, name, pattern, ready, selector, valid_keys};
 
 /// The fields of a claim that say which objects it is for.
 const OBJECT_FIELDS: [&str; 6] = ["namespace", "helmRelease", "argoApplication", "kind", "name", "selector"];
@@ -30,7 +30,7 @@ pub(super) fn version() -> Value {
             "properties": {
                 // The name becomes the value of a label.
                 "metadata": {"type": "object", "properties": {"name": {"type": "string", "maxLength": 63}}},
-                "spec": spec(),
+                "spec": emptiable(spec()),
                 "status": status(),
             },
             "x-kubernetes-validations": [{
@@ -80,13 +80,13 @@ fn spec() -> Value {
                     },
                 },
             },
-            "labels": {
+            "labels": emptiable(json!({
                 "description": "Labels for everything that the team owns. Only the keys in the setting owners.inherit are written.",
                 "type": "object",
                 "maxProperties": MOST_LABELS,
                 "additionalProperties": label_value(),
                 "x-kubernetes-validations": [valid_keys(None)],
-            },
+            })),
             "owns": {
                 "description": "What the team claims. Every field of an entry must match, and a pattern must match the whole name.",
                 "type": "array",

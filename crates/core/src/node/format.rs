@@ -85,6 +85,8 @@ impl Rule {
     pub fn read(id: RuleId, spec: &Value, settings: &Settings) -> Self {
         let mut rule = Self::empty(id);
         let read = match rule.id.kind {
+            // Server-side apply leaves null for `spec: {}`.
+            RuleKind::NodeLabelRule if spec.is_null() => Ok(()),
             RuleKind::NodeLabelRule => decode(spec).map(|spec| rule.native(spec, settings)),
             RuleKind::NodePoolLabelSet => decode(spec).map(|spec| rule.pool_set(spec, settings)),
             RuleKind::Labels => decode(spec).map(|spec| rule.by_name(&spec, settings)),

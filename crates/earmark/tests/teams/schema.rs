@@ -1,10 +1,11 @@
 //! What `kubectl apply` refuses.
 
+use earmark_lab::wait_eq;
 use serde_json::{Value, json};
 
 use crate::{
     TEAMS,
-    scene::{Scene, team},
+    scene::{COST, Scene, team},
 };
 
 #[test]
@@ -51,4 +52,35 @@ fn the_schema_refuses_what_is_wrong_in_every_cluster_and_names_it() {
         let reply = try_team("tried", &spec);
         assert_eq!(reply.status, 201, "{}", reply.body);
     }
+}
+
+#[test]
+fn server_side_apply_can_take_the_last_entry_out_of_a_team_or_a_rule() {
+    let scene = Scene::new("emptied", "");
+    let apply = |kind: &str, spec: &Value| {
+        let mut manifest = team("emptied", spec);
+        manifest["kind"] = kind.into();
+        let file = scene.lab.file("emptied.json", manifest.to_string());
+        scene.lab.kubectl("apply --server-side -f").arg(file).run();
+    };
+    let _server = scene.server().start();
+    let owns = json!([{"namespace": "pay"}]);
+    for spec in [json!({"labels": {COST: "1"}, "owns": owns}), json!({"labels": {}, "owns": owns}), json!({})] {
+        apply("Team", &spec);
+        scene.wait_status("emptied", "Valid");
+    }
+    assert!(scene.lab.kubectl("get teams").run().contains("emptied"));
+
+    let full = json!({
+        "match": {"pools": ["gpu"]}, "labels": {"a": "1"}, "annotations": {"a": "1"},
+        "taints": [{"key": "a", "effect": "NoSchedule"}],
+    });
+    let node = scene.node("gpu");
+    for emptied in [json!({"match": {}, "labels": {}, "annotations": {}, "taints": []}), json!({})] {
+        apply("NodeLabelRule", &full);
+        wait_eq("the label", json!("1"), || scene.lab.get(&node)["metadata"]["labels"]["a"].clone());
+        apply("NodeLabelRule", &emptied);
+        wait_eq("the labels", json!({"agentpool": "gpu"}), || scene.lab.get(&node)["metadata"]["labels"].clone());
+    }
+    scene.lab.kubectl("delete nodelabelrule emptied").run();
 }
