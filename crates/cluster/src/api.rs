@@ -6,7 +6,7 @@ use std::{path::Path, sync::Arc, time::Duration};
 use bytes::Bytes;
 use earmark_core::FIELD_MANAGER;
 use http::{HeaderValue, Method, Request, Response, StatusCode, header};
-use http_body_util::{BodyExt, Full};
+use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
 use kube::{
     client::AuthError,
     config::{KubeConfigOptions, Kubeconfig},
@@ -132,6 +132,19 @@ impl Api {
         self.call(Request::get(path).header(header::ACCEPT, accept), Vec::new()).await
     }
 
+    /// Gives `None`, and hangs up, as soon as the reply has more than `most` bytes.
+    pub(crate) async fn read_at_most(&self, path: &str, accept: &str, most: usize) -> Result<Option<Bytes>, Error> {
+        in_time(async {
+            let reply = self.open(Request::get(path).header(header::ACCEPT, accept), Vec::new()).await?;
+            match Limited::new(reply.into_body(), most).collect().await {
+                Ok(body) => Ok(Some(body.to_bytes())),
+                Err(error) if error.is::<LengthLimitError>() => Ok(None),
+                Err(error) => Err(Error::transport(&*error)),
+            }
+        })
+        .await
+    }
+
     async fn write(
         &self,
         method: Method,
@@ -150,8 +163,7 @@ impl Api {
     }
 
     async fn call(&self, request: http::request::Builder, body: Vec<u8>) -> Result<Bytes, Error> {
-        let call = async { collect(self.open(request, body).await?.into_body()).await };
-        tokio::time::timeout(TIMEOUT, call).await.map_err(|elapsed| Error::transport(&elapsed))?
+        in_time(async { collect(self.open(request, body).await?.into_body()).await }).await
     }
 
     /// Sends a request, and returns a successful reply with its body unread.
@@ -179,6 +191,10 @@ impl Api {
         }
         Ok(response)
     }
+}
+
+async fn in_time<T>(call: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
+    tokio::time::timeout(TIMEOUT, call).await.map_err(|elapsed| Error::transport(&elapsed))?
 }
 
 fn unsent(error: BoxError) -> Error {

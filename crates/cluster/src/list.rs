@@ -1,4 +1,7 @@
 //! Paged lists whose pages stay small in bytes, however large the objects are.
+//!
+//! The API server counts a page in objects, so each page's count is guessed from the one before. Where large objects
+//! follow small ones the guess is wrong, and that page is dropped and asked for again in smaller parts.
 
 use bytes::Bytes;
 use serde::Deserialize;
@@ -8,7 +11,9 @@ use crate::{Api, Error, Form, Resource, retry};
 
 const FIRST_PAGE: usize = 32;
 const LARGEST_PAGE: usize = 500;
+/// What a page is meant to have, and what it may have.
 const PAGE_BYTES: usize = 512 << 10;
+const MOST_BYTES: usize = 4 << 20;
 
 /// Which objects to list or watch.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -41,6 +46,8 @@ pub struct Pages<'a> {
     api: &'a Api,
     query: &'a Query,
     limit: usize,
+    /// The most that `limit` may be. It falls after a page that was too large, and then rises slowly.
+    ceiling: usize,
     /// Empty before the first page, and `None` after the last.
     token: Option<String>,
     resource_version: String,
@@ -48,7 +55,14 @@ pub struct Pages<'a> {
 
 impl Api {
     pub fn list<'a>(&'a self, query: &'a Query) -> Pages<'a> {
-        Pages { api: self, query, limit: FIRST_PAGE, token: Some(String::new()), resource_version: String::new() }
+        Pages {
+            api: self,
+            query,
+            limit: FIRST_PAGE,
+            ceiling: LARGEST_PAGE,
+            token: Some(String::new()),
+            resource_version: String::new(),
+        }
     }
 
     /// The resourceVersion that a list would have now. It only ever goes back when etcd is restored from a snapshot.
@@ -67,17 +81,25 @@ impl Pages<'_> {
     /// A passing failure is retried a few times. After an error the same page can still be asked for again. If that
     /// error was a 410, the rest of the list is of a later time than its start.
     pub async fn next(&mut self) -> Result<Option<Vec<Box<RawValue>>>, Error> {
-        let Some(token) = &self.token else { return Ok(None) };
-        let url = self.query.url(&[("limit", &self.limit.to_string()), ("continue", token)]);
-        match retry(|| self.api.read(&url, self.query.form.accept(true)), Error::is_transient).await {
-            Ok(body) => self.turn(&body).map(Some),
-            Err(error) => {
-                if let Error::Status { go_on_with: Some(token), .. } = &error {
-                    self.token = Some(token.clone());
+        while let Some(token) = &self.token {
+            let url = self.query.url(&[("limit", &self.limit.to_string()), ("continue", token)]);
+            // One object cannot be split, and neither can the list of an aggregated API that ignores the limit.
+            let most = if self.limit > 1 { MOST_BYTES } else { usize::MAX };
+            match retry(|| self.api.read_at_most(&url, self.query.form.accept(true), most), Error::is_transient).await {
+                Ok(Some(body)) => return self.turn(&body).map(Some),
+                Ok(None) => {
+                    self.limit = self.limit.div_ceil(32);
+                    self.ceiling = self.limit;
                 }
-                Err(error)
+                Err(error) => {
+                    if let Error::Status { go_on_with: Some(token), .. } = &error {
+                        self.token = Some(token.clone());
+                    }
+                    return Err(error);
+                }
             }
         }
+        Ok(None)
     }
 
     /// Where a watch must start to miss nothing after this list.
@@ -100,7 +122,8 @@ impl Pages<'_> {
         }
         let List { metadata, items } = serde_json::from_slice(body)?;
         let items = items.unwrap_or_default();
-        self.limit = (PAGE_BYTES * items.len().max(1) / body.len().max(1)).clamp(4, LARGEST_PAGE);
+        self.ceiling = LARGEST_PAGE.min(self.ceiling * 2);
+        self.limit = (PAGE_BYTES * items.len().max(1) / body.len().max(1)).clamp(1, self.ceiling);
         self.token = Some(metadata.r#continue).filter(|token| !token.is_empty());
         self.resource_version = metadata.resource_version;
         Ok(items)

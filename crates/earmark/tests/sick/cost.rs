@@ -117,7 +117,7 @@ fn a_hook_in_no_release_gets_its_namespaces_team_without_a_search_of_all_release
 }
 
 #[test]
-fn a_kind_is_watched_once_whichever_jobs_need_it() {
+fn a_kind_is_watched_once_for_each_job_that_needs_it() {
     let (cluster, files) = (exclusive(), Scratch::create());
     let cloud = StandIn::start(files.path());
     let (scene, gateway) = behind_gateway(&cluster, "three-jobs", "");
@@ -143,8 +143,28 @@ fn a_kind_is_watched_once_whichever_jobs_need_it() {
     wait_eq("the disk's tags", json!({"ccloud-support-group": "blue"}), || cloud.tags("vol-01"));
     wait_quiet(&gateway);
 
-    wait_eq("the number of open watches of nodes, volumes and claims", [1; 3], || {
+    wait_eq("the number of open watches of nodes, volumes and claims", [2; 3], || {
         ["nodes", "persistentvolumes", "persistentvolumeclaims"]
             .map(|resource| gateway.exchanges("watch", resource).iter().filter(|watch| watch.is_open()).count())
     });
+}
+
+#[test]
+fn a_page_of_large_objects_after_small_ones_is_asked_for_again_in_parts() {
+    const SMALL: usize = 32;
+    const LARGE: usize = 30;
+    let (scene, gateway) = behind_gateway(&SHARED, "large-objects", "");
+    for number in 0..SMALL + LARGE {
+        let padding = "x".repeat(if number < SMALL { 0 } else { 200_000 });
+        scene.create(&object("ConfigMap", &format!("m-{number:02}")).annotated("padding", &padding));
+    }
+    scene.serve(|server| server.webhooks(Webhooks::None));
+    wait_eq("the number of labelled objects", SMALL + LARGE, || {
+        scene.list("ConfigMap").iter().filter(|object| object.label(GROUP) == "blue").count()
+    });
+    let pages = gateway.exchanges("list", "configmaps");
+    let second = pages.iter().find_map(|page| page.request.parameters.get("continue")).unwrap();
+    let attempts = pages.iter().filter(|page| page.request.parameters.get("continue") == Some(second));
+    let limits: Vec<usize> = attempts.map(|page| page.request.parameters["limit"].parse().unwrap()).collect();
+    assert!(limits[0] >= LARGE && limits.last().unwrap() * 200_000 < 4 << 20, "{limits:?}");
 }

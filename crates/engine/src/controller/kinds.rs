@@ -85,7 +85,7 @@ impl Kinds {
     }
 
     /// Discovers again whenever a CRD or an `APIService` changes, or by the clock where those cannot be watched.
-    pub async fn follow(&self, informers: &Informers) -> Infallible {
+    pub async fn follow(&self, informers: &Arc<Informers>) -> Infallible {
         let (changed, is_blind) = (Notify::new(), AtomicBool::new(false));
         let announce = |resource| {
             let (changed, is_blind) = (&changed, &is_blind);
