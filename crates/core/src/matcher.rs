@@ -3,7 +3,7 @@
 use crate::{Map, pattern::Pattern, selector::Selector};
 
 /// Every field that is given must match.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Matcher {
     pub release: Option<Pattern>,
     pub release_namespace: Option<Pattern>,
@@ -25,8 +25,15 @@ pub struct Candidate<'a> {
     pub labels: Map,
 }
 
+impl<'a> Candidate<'a> {
+    /// In the order of [`Matcher::patterns`].
+    pub(crate) fn names(&self) -> [Option<&'a str>; 6] {
+        [self.release, self.release_namespace, self.namespace, Some(self.kind), Some(self.name), self.application]
+    }
+}
+
 impl Matcher {
-    fn patterns(&self) -> [Option<&Pattern>; 6] {
+    pub(crate) fn patterns(&self) -> [Option<&Pattern>; 6] {
         [&self.release, &self.release_namespace, &self.namespace, &self.kind, &self.name, &self.application]
             .map(Option::as_ref)
     }
@@ -42,11 +49,9 @@ impl Matcher {
     }
 
     pub fn matches(&self, object: &Candidate<'_>) -> bool {
-        let Candidate { release, release_namespace, namespace, kind, name, application, .. } = *object;
-        let names = [release, release_namespace, namespace, Some(kind), Some(name), application];
         self.patterns()
             .into_iter()
-            .zip(names)
+            .zip(object.names())
             .all(|(pattern, name)| pattern.is_none_or(|pattern| name.is_some_and(|name| pattern.is_match(name))))
             && self.selector.as_ref().is_none_or(|selector| selector.matches(&object.labels))
     }

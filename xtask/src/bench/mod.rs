@@ -4,6 +4,7 @@ mod cluster;
 mod convergence;
 mod create;
 mod kinds;
+mod limits;
 mod plan;
 mod review;
 mod scale;
@@ -35,6 +36,8 @@ pub enum Part {
     Teams,
     /// Calls and open files with 1,000 CRDs
     Kinds,
+    /// Memory and time under what tenants can write: many patterns, large objects and forged ledgers
+    Limits,
     /// Memory and time of `plan`
     Plan,
 }
@@ -73,6 +76,9 @@ pub fn run(Args { parts, binary }: Args) -> anyhow::Result<()> {
     }
     if is_chosen(Part::Kinds) {
         kinds::run(&binary)?;
+    }
+    if is_chosen(Part::Limits) {
+        limits::run(&binary)?;
     }
     if is_chosen(Part::Plan) {
         plan::run(&binary)?;

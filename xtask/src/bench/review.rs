@@ -111,7 +111,7 @@ fn nginx_config(port: &Port, answer: &Value) -> String {
 }
 
 /// User and system time of all threads.
-fn cpu_seconds(process: &Process) -> anyhow::Result<f64> {
+pub fn cpu_seconds(process: &Process) -> anyhow::Result<f64> {
     let threads = fs::read_dir(format!("/proc/{}/task", process.pid()))?;
     let nanoseconds = threads.filter_map(|thread| {
         fs::read_to_string(thread.ok()?.path().join("schedstat")).ok()?.split(' ').next()?.parse::<u64>().ok()

@@ -1,25 +1,33 @@
 //! Teams: their names and aliases, their parents, and their claims.
 
 mod claim;
+mod index;
 mod problem;
 mod spec;
+#[cfg(test)]
+mod tests;
 
 use std::{
     cmp::Reverse,
     collections::{BTreeMap, HashMap},
+    sync::Arc,
 };
 
 use smol_str::StrExt;
 
 pub use self::{
-    claim::{CheckedClaim, Target},
+    claim::{CheckedClaim, CheckedTeam, Target},
     problem::{Problem, Reason},
     spec::{
         Claim, Contact, ContactKind, LONGEST_CONTACT, LONGEST_NAME, MOST_ALIASES, MOST_CLAIMS, MOST_CONTACTS,
         MOST_LABELS, MOST_REQUIREMENTS, Team, TeamSpec,
     },
 };
-use crate::{Map, Text, kind::Kind};
+use self::{
+    index::Index,
+    spec::{LARGEST_TOTAL, MOST_ANCESTORS},
+};
+use crate::{Map, Text, kind::Kind, matcher::Candidate};
 
 pub const KIND: Kind = Kind::known("earmark.dev", "Team");
 
@@ -33,38 +41,37 @@ const MOST_CONFLICTS: usize = 16;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Teams {
     were_read: bool,
-    by_name: BTreeMap<Text, Team>,
+    by_name: BTreeMap<Text, Arc<CheckedTeam>>,
     /// From each name and alias, in lower case, to the name.
     spellings: HashMap<Text, Text>,
     /// The strongest first: by [`CheckedClaim::strength`], then by the Team's name.
     claims: Vec<CheckedClaim>,
+    index: Index,
     problems: BTreeMap<Text, Vec<Problem>>,
 }
 
 impl Teams {
     /// An invalid Team is still a team, with its contacts. It claims and renames nothing new, and withdraws nothing.
     pub fn new(teams: impl IntoIterator<Item = Team>) -> Self {
-        let by_name = teams.into_iter().map(|team| (team.name.clone(), team)).collect();
-        let mut teams = Self { were_read: true, by_name, ..Self::default() };
-        for team in teams.by_name.values() {
-            match team.check() {
-                Ok(claims) => teams.claims.extend(claims),
-                Err(problems) => drop(teams.problems.insert(team.name.clone(), problems)),
-            }
-        }
-        teams.claims.sort_by_key(|claim| Reverse(claim.strength()));
-        teams.index_spellings();
-        teams.check_parents();
-        teams.check_claims();
-        teams
+        Self::of_checked(teams.into_iter().map(|team| Arc::new(CheckedTeam::new(team, None))))
     }
 
-    /// Adds a Team of which only the name could be read. It counts as invalid.
-    #[must_use]
-    pub fn with_unreadable(mut self, name: &Text, cause: &str) -> Self {
-        self.by_name.insert(name.clone(), Team { name: name.clone(), ..Team::default() });
-        self.problems.insert(name.clone(), vec![Problem::new(Reason::Invalid, cause)]);
-        self
+    /// The same for Teams whose patterns are compiled already. Of two with one name the later counts.
+    pub fn of_checked(teams: impl IntoIterator<Item = Arc<CheckedTeam>>) -> Self {
+        let by_name = teams.into_iter().map(|checked| (checked.team.name.clone(), checked)).collect();
+        let mut teams = Self { were_read: true, by_name, ..Self::default() };
+        for (name, checked) in teams.by_name.iter().filter(|(_, checked)| !checked.faults.is_empty()) {
+            teams.problems.insert(name.clone(), checked.faults.clone());
+        }
+        teams.check_total_size();
+        teams.index_spellings();
+        teams.check_parents();
+        let valid = teams.by_name.iter().filter(|(name, _)| teams.knows_claims_of(name));
+        teams.claims = valid.flat_map(|(_, checked)| &checked.claims).cloned().collect();
+        teams.claims.sort_by_cached_key(|claim| Reverse(claim.strength()));
+        teams.check_claims();
+        teams.index = Index::new(&teams.claims);
+        teams
     }
 
     /// Whether the Teams can be seen: they were read, and there is at least one.
@@ -88,12 +95,16 @@ impl Teams {
 
     /// In the order of their names.
     pub fn iter(&self) -> impl Iterator<Item = &Team> {
+        self.by_name.values().map(|checked| &checked.team)
+    }
+
+    pub fn checked(&self) -> impl Iterator<Item = &Arc<CheckedTeam>> {
         self.by_name.values()
     }
 
     /// The Team with exactly this name.
     pub fn get(&self, name: &str) -> Option<&Team> {
-        self.by_name.get(name)
+        self.by_name.get(name).map(|checked| &checked.team)
     }
 
     /// The Team with this name or alias, ignoring case.
@@ -121,6 +132,12 @@ impl Teams {
     /// The claims of all valid Teams, the strongest first.
     pub fn claims(&self) -> &[CheckedClaim] {
         &self.claims
+    }
+
+    /// The claims that match an object, the strongest first. The time that it takes does not grow with the other claims.
+    pub fn claims_matching(&self, object: &Candidate<'_>) -> Vec<&CheckedClaim> {
+        let candidates = self.index.candidates(object).into_iter().map(|place| &self.claims[place]);
+        candidates.filter(|claim| claim.matcher().is_some_and(|matcher| matcher.matches(object))).collect()
     }
 
     /// What the Teams alone show to be wrong with this one. Claims that tie on some object show when that is resolved.
@@ -152,21 +169,41 @@ impl Teams {
         self.find(team.spec.parent.as_deref()?)
     }
 
-    /// The team, then its ancestors.
+    /// The team, then its ancestors. It has one more than a Team may have only if there are too many.
     fn lineage(&self, name: &str) -> Vec<&Team> {
         let mut lineage: Vec<&Team> = Vec::new();
         let mut next = self.find(name);
         while let Some(team) = next.filter(|team| !lineage.iter().any(|seen| seen.name == team.name)) {
             lineage.push(team);
+            if lineage.len() > MOST_ANCESTORS + 1 {
+                break;
+            }
             next = self.parent_of(team);
         }
         lineage
     }
 
+    /// The largest Teams give way, so that nobody's patterns can push out a modest Team's.
+    fn check_total_size(&mut self) {
+        let mut smallest_first: Vec<_> = self.by_name.values().collect();
+        smallest_first.sort_by_key(|checked| checked.size);
+        let mut total = 0;
+        for checked in smallest_first {
+            total += checked.size;
+            if total > LARGEST_TOTAL {
+                let most = LARGEST_TOTAL >> 20;
+                let message = format!(
+                    "owns: all Teams' patterns compile to more than {most} MiB, and these are among the largest"
+                );
+                self.problems.insert(checked.team.name.clone(), vec![Problem::new(Reason::Invalid, message)]);
+            }
+        }
+    }
+
     /// A name beats an alias, so that no Team can take another's objects by naming it.
     fn index_spellings(&mut self) {
         let names = self.by_name.keys().map(|name| (name.as_str(), name));
-        let mut valid_first: Vec<_> = self.by_name.values().collect();
+        let mut valid_first: Vec<_> = self.by_name.values().map(|checked| &checked.team).collect();
         valid_first.sort_by_key(|team| self.has(&team.name, Reason::Invalid));
         let aliases =
             valid_first.into_iter().flat_map(|team| team.spec.aliases.iter().map(|alias| (alias.trim(), &team.name)));
@@ -186,6 +223,12 @@ impl Teams {
                 return Some(Problem::new(Reason::UnknownParent, format!("its parent {parent:?} is no Team")));
             }
             let lineage = self.lineage(&team.name);
+            if lineage.len() > MOST_ANCESTORS + 1 {
+                return Some(Problem::new(
+                    Reason::Invalid,
+                    format!("parent: a Team may have {MOST_ANCESTORS} ancestors"),
+                ));
+            }
             (self.parent_of(lineage.last()?)?.name == team.name).then(|| {
                 let names: Vec<_> = lineage.iter().map(|team| team.name.as_str()).collect();
                 Problem::new(Reason::Circle, format!("its parents form a circle: {}, {}", names.join(", "), team.name))
@@ -197,11 +240,14 @@ impl Teams {
         }
     }
 
+    /// A claim that plainly covers another of its strength is the same claim. Other overlaps show only on an object.
     fn check_claims(&mut self) {
-        for (index, winner) in self.claims.iter().enumerate() {
-            for loser in self.claims[index + 1..].iter().filter(|later| winner.ties_with(later)) {
-                let message = format!("{winner} and {loser} claim the same, and {} wins by its name", winner.team);
-                note_conflict(&mut self.problems, [&winner.team, &loser.team], &message);
+        let mut winners = HashMap::new();
+        for claim in &self.claims {
+            let winner = *winners.entry(&claim.target).or_insert(claim);
+            if winner.team != claim.team {
+                let message = format!("{winner} and {claim} claim the same, and {} wins by its name", winner.team);
+                note_conflict(&mut self.problems, [&winner.team, &claim.team], &message);
             }
         }
     }

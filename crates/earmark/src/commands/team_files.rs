@@ -6,7 +6,7 @@ use earmark_core::{
     Text,
     node::{RuleId, RuleKind},
     owner::Workloads,
-    team::{self, Reason, Team, Teams},
+    team::{self, CheckedTeam, Team, Teams},
 };
 use earmark_engine::{
     forecast::ProposedRules,
@@ -67,16 +67,9 @@ impl Files {
         if self.teams.is_empty() {
             return Arc::clone(present);
         }
-        let kept = || present.iter().filter(|team| !self.prune && !self.teams.contains_key(&team.name));
-        let mut teams = Teams::new(kept().chain(self.teams.values()).cloned());
-        // Of a Team that cannot be read only the name is there, which would pass for a valid Team that claims nothing.
-        for Team { name, .. } in kept() {
-            let fault = present.problems(name).iter().find(|problem| problem.reason == Reason::Invalid);
-            if let Some(fault) = fault.filter(|_| teams.knows_claims_of(name)) {
-                teams = teams.with_unreadable(name, &fault.message);
-            }
-        }
-        teams.into()
+        let kept = present.checked().filter(|_| !self.prune).cloned();
+        let given = self.teams.values().map(|team| Arc::new(CheckedTeam::new(team.clone(), None)));
+        Teams::of_checked(kept.chain(given)).into()
     }
 
     /// The changes of the rules. A rule that names no namespace goes into `namespace`.

@@ -1,6 +1,6 @@
 //! The Teams' part of the server. Every replica watches them, and the leader writes their status.
 
-use std::{convert::Infallible, sync::Arc, time::Duration};
+use std::{collections::HashSet, convert::Infallible, sync::Arc, time::Duration};
 
 use earmark_core::team::Teams;
 use tokio::{
@@ -106,7 +106,8 @@ impl TeamController {
             let is_unchanged = Arc::ptr_eq(&at_start, &settings.owners.teams);
             // A version that has yet to take effect gets its status in the next round.
             let mut live = self.store.live_objects();
-            live.retain(|object| objects.iter().any(|published| Arc::ptr_eq(published, object)));
+            let published: HashSet<_> = objects.iter().map(|object| Arc::as_ptr(object).addr()).collect();
+            live.retain(|object| published.contains(&Arc::as_ptr(object).addr()));
             let round = status::Round { context: &self.context, settings: &settings.owners, observed, is_unchanged };
             if let Some(pause) = round.run(&live).await {
                 sleep(pause).await;
@@ -144,7 +145,7 @@ impl TeamController {
         let teams: Option<Teams> = if is_same {
             None
         } else {
-            // Compiling hundreds of patterns must not hold up a thread that answers admission.
+            // Indexing thousands of claims must not hold up a thread that answers admission.
             let objects = Arc::clone(&objects);
             tokio::task::spawn_blocking(move || in_force(objects.iter().map(AsRef::as_ref))).await.ok()
         };

@@ -39,7 +39,7 @@ const BY: Component = Component::Teams;
 /// The Teams that are in force, for a command. Without their CRD they cannot be seen.
 pub async fn list(api: &Api) -> Result<Teams, Error> {
     let query = Query::all(TEAMS, Form::Whole);
-    let objects = match scan::collect(api, &query, |json| TeamObject::parse(json).map(Some)).await {
+    let objects = match scan::collect(api, &query, |json| TeamObject::parse(json, |_| None).map(Some)).await {
         Err(error) if error.is_not_found() => return Ok(Teams::default()),
         objects => objects,
     };

@@ -1,8 +1,10 @@
 //! A Team as the API server stores it, and which version of it is in force.
 
+use std::sync::Arc;
+
 use earmark_core::{
     Text,
-    team::{Problem, Reason, Team, TeamSpec, Teams},
+    team::{CheckedTeam, Problem, Team, TeamSpec, Teams},
 };
 use serde::Deserialize;
 use serde_json::Value;
@@ -11,12 +13,9 @@ use serde_json::Value;
 pub(super) struct TeamObject {
     pub metadata: Metadata,
     pub status: Value,
-    /// The error says why the spec cannot be read.
-    written: Result<Team, String>,
-    /// What makes it invalid.
-    pub faults: Vec<Problem>,
+    written: Arc<CheckedTeam>,
     /// The Team as it is written if that is valid, and otherwise the last version that was.
-    pub valid: Option<Team>,
+    valid: Option<Arc<CheckedTeam>>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -52,7 +51,9 @@ pub fn describe(error: &serde_json::Error) -> String {
 
 impl TeamObject {
     /// A spec that cannot be read, such as one for a later release's CRD, only makes the Team invalid.
-    pub fn parse(json: &str) -> serde_json::Result<Self> {
+    ///
+    /// `find` gives the version that was read before, whose patterns need not be compiled again.
+    pub fn parse(json: &str, find: impl FnOnce(&str) -> Option<Arc<Self>>) -> serde_json::Result<Self> {
         #[derive(Deserialize)]
         struct Object {
             metadata: Metadata,
@@ -60,24 +61,43 @@ impl TeamObject {
             status: Value,
         }
         let Object { metadata, status } = serde_json::from_str(json)?;
-        let written = read(json).map_err(|error| describe(&error));
-        let faults = match &written {
-            Ok(team) => team.check().err().unwrap_or_default(),
-            Err(cause) => vec![Problem::new(Reason::Invalid, cause)],
+        let earlier = find(&metadata.name);
+        let earlier_valid = earlier.as_ref().and_then(|earlier| earlier.valid.as_ref());
+        let check = |team: Team| {
+            let mut known = earlier.iter().map(|earlier| &earlier.written).chain(earlier_valid);
+            // An empty spec may also be the stand-in for one that could not be read.
+            match known.find(|known| known.team == team && team.spec != TeamSpec::default()) {
+                Some(same) => Arc::clone(same),
+                None => Arc::new(CheckedTeam::new(team, earlier_valid.map(AsRef::as_ref))),
+            }
         };
-        let valid = if faults.is_empty() {
-            written.clone().ok()
+        let with_spec = |spec| Team { name: metadata.name.clone(), spec };
+        let written = match read(json) {
+            Ok(team) => check(team),
+            Err(error) => Arc::new(CheckedTeam::invalid(with_spec(TeamSpec::default()), vec![describe(&error)])),
+        };
+        let valid = if written.faults.is_empty() {
+            Some(Arc::clone(&written))
         } else {
             let spec = status["lastValidSpec"].as_str().and_then(|spec| serde_json::from_str(spec).ok());
-            spec.map(|spec| Team { name: metadata.name.clone(), spec }).filter(|team| team.check().is_ok())
+            spec.map(with_spec).map(check).filter(|checked| checked.faults.is_empty())
         };
-        Ok(Self { metadata, status, written, faults, valid })
+        Ok(Self { metadata, status, written, valid })
+    }
+
+    /// What makes it invalid.
+    pub fn faults(&self) -> &[Problem] {
+        &self.written.faults
+    }
+
+    pub fn valid(&self) -> Option<&Team> {
+        self.valid.as_ref().map(|checked| &checked.team)
     }
 
     /// Until the leader has written the status of this generation, the status may lack the last valid version.
     pub fn follow(&mut self, earlier: &Self) {
         let is_status_current = self.status["observedGeneration"] == self.metadata.generation;
-        if !self.faults.is_empty() && !is_status_current && self.metadata.uid == earlier.metadata.uid {
+        if !self.faults().is_empty() && !is_status_current && self.metadata.uid == earlier.metadata.uid {
             self.valid = earlier.valid.clone().or(self.valid.take());
         }
     }
@@ -86,13 +106,11 @@ impl TeamObject {
         self.metadata.deletion_timestamp.is_some()
     }
 
-    pub fn in_force(&self) -> Result<&Team, &String> {
-        self.valid.as_ref().map_or(self.written.as_ref(), Ok)
+    pub fn in_force(&self) -> &Arc<CheckedTeam> {
+        self.valid.as_ref().unwrap_or(&self.written)
     }
 }
 
-pub(super) fn in_force<'a>(objects: impl Iterator<Item = &'a TeamObject> + Clone) -> Teams {
-    let teams = Teams::new(objects.clone().filter_map(|object| object.in_force().ok().cloned()));
-    let unreadable = objects.filter_map(|object| Some((&object.metadata.name, object.in_force().err()?)));
-    unreadable.fold(teams, |teams, (name, cause)| teams.with_unreadable(name, cause))
+pub(super) fn in_force<'a>(objects: impl Iterator<Item = &'a TeamObject>) -> Teams {
+    Teams::of_checked(objects.map(|object| Arc::clone(object.in_force())))
 }

@@ -69,8 +69,8 @@ impl Round<'_> {
 
     /// The problems of the gravest kind that the Team has.
     fn problems(&self, object: &TeamObject) -> Vec<Problem> {
-        if !object.faults.is_empty() {
-            return object.faults.clone();
+        if !object.faults().is_empty() {
+            return object.faults().to_vec();
         }
         let name = &object.metadata.name;
         let conflicts = [&self.observed.over_objects, &self.observed.over_nodes].into_iter().flatten().flatten();
@@ -84,8 +84,8 @@ impl Round<'_> {
 
     fn status(&self, object: &TeamObject, problems: &[Problem]) -> Value {
         let mut messages: Vec<_> = problems.iter().map(|problem| problem.message.clone()).collect();
-        messages.extend(match &object.valid {
-            Some(_) if !object.faults.is_empty() => Some("its last valid version stays in force".to_owned()),
+        messages.extend(match object.valid() {
+            Some(_) if !object.faults().is_empty() => Some("its last valid version stays in force".to_owned()),
             Some(team) if problems.is_empty() => self.settings.unwritten_labels(team),
             _ => None,
         });
@@ -97,7 +97,7 @@ impl Round<'_> {
         if let Some(workloads) = &self.observed.workloads {
             status["workloads"] = workloads.get(&object.metadata.name).copied().unwrap_or(0).into();
         }
-        if let Some(team) = &object.valid {
+        if let Some(team) = object.valid() {
             status["lastValidSpec"] = json!(team.spec).to_string().into();
         }
         status

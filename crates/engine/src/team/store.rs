@@ -98,7 +98,7 @@ impl CustomStore for TeamStore {
     const BY: Component = super::BY;
 
     fn read(&self, json: &str) -> serde_json::Result<Self::Object> {
-        TeamObject::parse(json).map(Arc::new)
+        TeamObject::parse(json, |name| self.state.lock().in_force.get(name).cloned()).map(Arc::new)
     }
 
     fn is_being_deleted(object: &Self::Object) -> bool {
@@ -190,7 +190,7 @@ mod tests {
     fn team(name: &str, generation: i64, namespace: &str, status: &Value) -> Arc<TeamObject> {
         let metadata = json!({"name": name, "uid": name, "generation": generation});
         let object = json!({"metadata": metadata, "spec": {"owns": [{"namespace": namespace}]}, "status": status});
-        Arc::new(TeamObject::parse(&object.to_string()).unwrap())
+        Arc::new(TeamObject::parse(&object.to_string(), |_| None).unwrap())
     }
 
     fn plain(name: &str) -> Arc<TeamObject> {
@@ -259,9 +259,18 @@ mod tests {
     }
 
     #[test]
+    fn a_new_status_compiles_nothing_again() {
+        let store = listed(&[plain("a")]);
+        let object =
+            json!({"metadata": {"name": "a"}, "spec": {"owns": [{"namespace": "a"}]}, "status": {"workloads": 1}});
+        let again = store.read(&object.to_string()).unwrap();
+        assert!(Arc::ptr_eq(again.in_force(), store.live_objects()[0].in_force()));
+    }
+
+    #[test]
     fn a_team_that_cannot_be_read_withdraws_nothing() {
         let object = json!({"metadata": {"name": "a"}, "spec": {"ofALaterRelease": true}});
-        let teams = in_force([&TeamObject::parse(&object.to_string()).unwrap()].into_iter());
+        let teams = in_force([&TeamObject::parse(&object.to_string(), |_| None).unwrap()].into_iter());
         assert!(teams.get("a").is_some() && !teams.knows_claims_of("a") && !teams.knows_labels_of("a"));
     }
 }

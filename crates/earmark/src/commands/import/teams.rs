@@ -19,8 +19,9 @@ const ID_LABEL: &str = "backstage.io/kubernetes-id";
 pub fn from(catalog: &Catalog) -> Vec<Team> {
     let mut claims: BTreeMap<Reference, Vec<Claim>> =
         catalog.groups.keys().map(|group| (group.clone(), Vec::new())).collect();
+    let by_address = groups_by_address(catalog);
     for (reference, component) in &catalog.components {
-        match owner(catalog, reference, component).and_then(|owner| Ok((owner, claim(component)?))) {
+        match owner(catalog, &by_address, reference, component).and_then(|owner| Ok((owner, claim(component)?))) {
             Ok((owner, claim)) => claims.entry(owner).or_default().push(claim),
             Err(cause) => warn(&format!("{reference}: skipped: {cause}")),
         }
@@ -52,16 +53,31 @@ pub fn from(catalog: &Catalog) -> Vec<Team> {
     teams
 }
 
-fn owner(catalog: &Catalog, reference: &Reference, component: &Component) -> Result<Reference, String> {
+/// The Groups that have each e-mail address, in lower case.
+type ByAddress<'a> = BTreeMap<String, BTreeSet<&'a Reference>>;
+
+fn groups_by_address(catalog: &Catalog) -> ByAddress<'_> {
+    let mut groups = ByAddress::new();
+    for (reference, group) in &catalog.groups {
+        for contact in group.contacts.iter().filter(|contact| contact.kind == ContactKind::Email) {
+            groups.entry(contact.value.to_ascii_lowercase()).or_default().insert(reference);
+        }
+    }
+    groups
+}
+
+fn owner(
+    catalog: &Catalog,
+    by_address: &ByAddress<'_>,
+    reference: &Reference,
+    component: &Component,
+) -> Result<Reference, String> {
     let text = component.owner.as_deref().ok_or("it has no spec.owner")?;
     let Some(owner) = Reference::to_group(text, &reference.namespace) else {
         // Old files name the owner by an e-mail address.
-        let mut groups = catalog.groups.iter().filter(|(_, group)| {
-            let mut contacts = group.contacts.iter();
-            contacts.any(|contact| contact.kind == ContactKind::Email && contact.value.eq_ignore_ascii_case(text))
-        });
+        let mut groups = by_address.get(&text.to_ascii_lowercase()).into_iter().flatten();
         return match (groups.next(), groups.next()) {
-            (Some((group, _)), None) => Ok(group.clone()),
+            (Some(&group), None) => Ok(group.clone()),
             _ => Err(format!("its owner {text:?} is neither a reference nor the e-mail address of one Group")),
         };
     };

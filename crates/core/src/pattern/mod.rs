@@ -1,16 +1,32 @@
 //! Regular expressions for names.
 
+mod compact;
+
+use std::{
+    hash::{Hash, Hasher},
+    sync::Arc,
+};
+
 use regex::bytes::{Regex, RegexBuilder};
 use regex_syntax::hir::{Class, Hir, HirKind};
 
+pub(crate) use self::compact::Clue;
+use self::compact::Compact;
 use crate::Text;
 
 /// Names are ASCII, so `\w` and `\d` are too. With their Unicode meaning, `[\w-]{1,20}` takes a megabyte.
 #[derive(Clone, Debug)]
 pub struct Pattern {
     text: Text,
-    /// `None` for a plain name, which is compared as it is.
-    regex: Option<Regex>,
+    form: Form,
+}
+
+#[derive(Clone, Debug)]
+enum Form {
+    /// A plain name, which is compared as it is.
+    Name,
+    Regex(Arc<Regex>),
+    Compact(Arc<Compact>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -22,12 +38,11 @@ pub struct Invalid {
 
 /// The regex crate's own limit on the size of a compiled pattern.
 const LARGE: usize = 10 << 20;
-const SMALL: usize = 64 << 10;
 
 impl Pattern {
     /// Matches if it is found anywhere in a name.
     pub fn anywhere(text: &str) -> Result<Self, Invalid> {
-        Ok(Self { text: text.into(), regex: Some(compile(text, text, LARGE)?) })
+        Ok(Self { text: text.into(), form: Form::Regex(compile(text, text, LARGE)?) })
     }
 
     /// Matches whole names.
@@ -35,19 +50,23 @@ impl Pattern {
         Self::anchored(text, LARGE)
     }
 
-    /// Like [`Self::whole`], for a pattern that a tenant wrote. It may compile to 64 KiB at most.
+    /// Like [`Self::whole`], for a pattern that a tenant wrote. It may compile to 64 KiB at most, and has no groups.
     pub fn small(text: &str) -> Result<Self, Invalid> {
-        Self::anchored(text, SMALL)
+        if is_plain(text) {
+            return Ok(Self { text: text.into(), form: Form::Name });
+        }
+        let compact = Compact::new(text).map_err(|cause| Invalid { pattern: text.into(), cause })?;
+        Ok(Self { text: text.into(), form: Form::Compact(Arc::new(compact)) })
     }
 
     /// Matches whole names, and may compile to `limit` bytes.
     pub(crate) fn anchored(text: &str, limit: usize) -> Result<Self, Invalid> {
-        if text.chars().all(|char| char == '-' || !regex_syntax::is_meta_character(char)) {
-            return Ok(Self { text: text.into(), regex: None });
+        if is_plain(text) {
+            return Ok(Self { text: text.into(), form: Form::Name });
         }
         // It is checked alone first, because `a)|(b` is valid once it is wrapped.
         compile(text, text, limit)?;
-        Ok(Self { text: text.into(), regex: Some(compile(text, &format!("^(?:{text})$"), limit)?) })
+        Ok(Self { text: text.into(), form: Form::Regex(compile(text, &format!("^(?:{text})$"), limit)?) })
     }
 
     pub fn as_str(&self) -> &str {
@@ -56,16 +75,30 @@ impl Pattern {
 
     /// The only name that it matches, if it is written as that name.
     pub fn plain_name(&self) -> Option<&str> {
-        self.regex.is_none().then_some(&self.text)
+        matches!(self.form, Form::Name).then_some(&self.text)
     }
 
     pub fn is_match(&self, name: &str) -> bool {
-        self.regex.as_ref().map_or(self.text == name, |regex| regex.is_match(name.as_bytes()))
+        match &self.form {
+            Form::Name => self.text == name,
+            Form::Regex(regex) => regex.is_match(name.as_bytes()),
+            Form::Compact(compact) => compact.is_match(&self.text, name),
+        }
+    }
+
+    /// The bytes that a [small](Self::small) one compiles to.
+    pub(crate) fn size(&self) -> usize {
+        if let Form::Compact(compact) = &self.form { compact.size } else { 0 }
+    }
+
+    /// What every match of a [small](Self::small) one contains.
+    pub(crate) fn clues(&self) -> &[Clue] {
+        if let Form::Compact(compact) = &self.form { &compact.clues } else { &[] }
     }
 
     /// What the first group that takes part matched, or all of `text` if the pattern has no such group.
     pub fn extract<'t>(&self, text: &'t str) -> Option<&'t str> {
-        let Some(regex) = &self.regex else { return (self.text == text).then_some(text) };
+        let Form::Regex(regex) = &self.form else { return self.is_match(text).then_some(text) };
         let groups = regex.captures(text.as_bytes())?;
         groups.iter().skip(1).flatten().next().map_or(Some(text), |group| text.get(group.range()))
     }
@@ -89,13 +122,26 @@ impl PartialEq for Pattern {
 
 impl Eq for Pattern {}
 
-fn compile(written: &str, pattern: &str, limit: usize) -> Result<Regex, Invalid> {
+impl Hash for Pattern {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.text.hash(state);
+    }
+}
+
+fn is_plain(text: &str) -> bool {
+    text.chars().all(|char| char == '-' || !regex_syntax::is_meta_character(char))
+}
+
+fn compile(written: &str, pattern: &str, limit: usize) -> Result<Arc<Regex>, Invalid> {
     let build = |unicode| RegexBuilder::new(pattern).unicode(unicode).size_limit(limit).build();
     // A pattern that names a Unicode class, such as `\p{L}`, gets what it asks for.
-    build(false).or_else(|_| build(true)).map_err(|error| Invalid {
-        pattern: written.into(),
-        cause: error.to_string().lines().last().unwrap_or_default().replace("error: ", ""),
-    })
+    let regex = build(false).or_else(|_| build(true));
+    regex.map(Arc::new).map_err(|error| Invalid { pattern: written.into(), cause: cause(&error) })
+}
+
+/// Without the lines that repeat the pattern.
+fn cause(error: &impl std::fmt::Display) -> String {
+    error.to_string().lines().last().unwrap_or_default().replace("error: ", "")
 }
 
 fn fits(hir: &Hir, allowed: fn(char) -> bool) -> bool {
@@ -130,21 +176,30 @@ mod tests {
     #[test]
     fn a_whole_pattern_matches_no_part_of_a_name() {
         for text in ["pay-eu", "pay-.u", "x|pay-eu", r"\p{L}+-eu", r"[\w-]{6}"] {
-            let pattern = Pattern::whole(text).unwrap();
-            assert_eq!(
-                ["pay-eu", "pay-eu2", "2pay-eu"].map(|name| pattern.is_match(name)),
-                [true, false, false],
-                "{text}"
-            );
+            for pattern in [Pattern::whole(text).unwrap(), Pattern::small(text).unwrap()] {
+                let names = ["pay-eu", "pay-eu2", "2pay-eu"];
+                assert_eq!(names.map(|name| pattern.is_match(name)), [true, false, false], "{text}");
+            }
         }
         assert!(Pattern::anywhere("ay-").unwrap().is_match("pay-eu"));
-        assert!(Pattern::whole("a)|(b").is_err());
+        assert!(Pattern::whole("a)|(b").is_err() && Pattern::small("a)|(b").is_err());
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn a_tenants_pattern_matches_what_any_other_would(
+            text in r"(\(\?i\))?([abB-]|ab|\.|\[ab\]|\\w|\\b|\(a\|b-\|\)|\(ab\|-\)|[|*+?^$]|\{2\}){1,6}",
+            names in proptest::collection::vec("[ab-]{0,5}", 40),
+        ) {
+            let matches = |pattern: Pattern| names.iter().map(|name| pattern.is_match(name)).collect::<Vec<_>>();
+            assert_eq!(Pattern::small(&text).ok().map(matches), Pattern::whole(&text).ok().map(matches));
+        }
     }
 
     #[test]
     fn word_characters_stay_small_and_a_tenants_pattern_has_a_limit() {
         assert!(Pattern::small(r"[\w-]{1,63}").is_ok());
-        assert!(Pattern::small("(a{100}){100}").unwrap_err().to_string().contains("exceeds size limit"));
+        assert!(Pattern::small("(a{100}){100}").unwrap_err().to_string().contains("size limit of 64 KiB"));
     }
 
     #[test]
