@@ -4,7 +4,10 @@ use std::collections::BTreeSet;
 
 use earmark_core::kind::Kind;
 use earmark_core::ledger;
-use earmark_core::owner::{BUILT_IN_GROUPS, CUSTOM_WORKLOADS, LABELLED, well_known};
+use earmark_core::{
+    kind::BUILT_IN_GROUPS,
+    owner::{CUSTOM_WORKLOADS, LABELLED, well_known},
+};
 use serde_json::{Value, json};
 
 /// The chart's `files/kinds.yaml`, from which it makes the webhook's rules, the policies and the rights.

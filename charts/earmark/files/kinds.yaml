@@ -78,8 +78,10 @@ builtInGroups:
   - "resource.k8s.io"
   - "scheduling.k8s.io"
   - "storage.k8s.io"
+  - "storagemigration.k8s.io"
 deployerGroups:
   - "argoproj.io"
+  - "fluxcd.controlplane.io"
   - "helm.toolkit.fluxcd.io"
   - "kustomize.toolkit.fluxcd.io"
 ledgers:

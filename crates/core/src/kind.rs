@@ -11,6 +11,34 @@ pub struct Kind {
     pub name: Text,
 }
 
+/// The API groups that Kubernetes itself serves.
+pub const BUILT_IN_GROUPS: [&str; 24] = [
+    "",
+    "admissionregistration.k8s.io",
+    "apiextensions.k8s.io",
+    "apiregistration.k8s.io",
+    "apps",
+    "authentication.k8s.io",
+    "authorization.k8s.io",
+    "autoscaling",
+    "batch",
+    "certificates.k8s.io",
+    "coordination.k8s.io",
+    "discovery.k8s.io",
+    "events.k8s.io",
+    "flowcontrol.apiserver.k8s.io",
+    "internal.apiserver.k8s.io",
+    "lifecycle.k8s.io",
+    "networking.k8s.io",
+    "node.k8s.io",
+    "policy",
+    "rbac.authorization.k8s.io",
+    "resource.k8s.io",
+    "scheduling.k8s.io",
+    "storage.k8s.io",
+    "storagemigration.k8s.io",
+];
+
 impl Kind {
     pub const fn known(group: &'static str, name: &'static str) -> Self {
         Self { group: Text::new_static(group), name: Text::new_static(name) }
@@ -28,6 +56,11 @@ impl Kind {
 
     pub fn of(api_version: &str, name: &str) -> Self {
         Self::new(api_version.split_once('/').map_or("", |(group, _)| group), name)
+    }
+
+    /// Whether Kubernetes itself serves this kind.
+    pub fn is_built_in(&self) -> bool {
+        BUILT_IN_GROUPS.contains(&&*self.group)
     }
 
     pub fn differs_only_by_case(&self, other: &Self) -> bool {

@@ -22,7 +22,7 @@ pub const TAGS: &str = "earmark.dev/applied-tags";
 
 const VERSION: u64 = 1;
 
-/// Fields that a later release may have added. They are written back as they were read.
+/// Fields that another release has written. They are written back as they were read.
 type Unknown = BTreeMap<String, Value>;
 
 /// One key that Earmark wrote.
@@ -31,7 +31,7 @@ pub struct Entry {
     pub value: Text,
     #[serde(default)]
     pub source: Text,
-    /// For owner labels, the place of the source in the order of precedence.
+    /// For owner labels, the number of the source.
     pub rank: Option<u8>,
     /// Someone else's value that this one has overwritten. It is put back when the key is no longer wanted.
     pub replaced: Option<Text>,
@@ -47,17 +47,15 @@ pub struct Entry {
 pub struct Provenance {
     /// The identity of the source. Without it the other fields mean nothing.
     pub by: Option<Text>,
-    /// A checksum of the settings under which the source was read.
-    pub config: Option<Text>,
     /// The namespace and name of the Helm release, Application or Flux object that it spoke for.
     pub deployer: Option<Text>,
     /// Whether the value came through a parent.
     pub inherited: bool,
-    /// A checksum of the entry of `owners.from` through which the team was read.
-    pub key: Option<Text>,
+    /// The team as its source spelled it, where `owners.aliases` has replaced that.
+    pub aliased: Option<Text>,
     /// The team as its source spelled it, where a Team's alias has replaced that.
     pub stated: Option<Text>,
-    /// For a Team's label, that Team.
+    /// The Team without which the value would not be given, as for one of its labels.
     pub team: Option<Text>,
 }
 
@@ -96,8 +94,9 @@ pub struct Wrote {
     pub labels: Entries,
     /// Labels injected into a workload's pod template.
     pub template: Entries,
-    /// Owner labels whose source is gone, and in whose place there is now another value or none.
-    pub displaced: Entries,
+    /// The value of a key of `owners.from` that would have been the team, had the Teams known it.
+    #[serde(rename = "passedOver")]
+    pub passed_over: Option<Text>,
     pub annotations: Entries,
     /// Keyed by `key:effect`.
     pub taints: Entries,
@@ -189,13 +188,12 @@ fn sorted<'a, S: Serializer>(
 
 impl Serialize for Entry {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Provenance { by, config, deployer, inherited, key, stated, team } = &self.provenance;
+        let Provenance { aliased, by, deployer, inherited, stated, team } = &self.provenance;
         let known = [
+            ("aliased", aliased.as_ref().map(Field::Text)),
             ("by", by.as_ref().map(Field::Text)),
-            ("config", config.as_ref().map(Field::Text)),
             ("deployer", deployer.as_ref().map(Field::Text)),
             ("inherited", inherited.then_some(Field::Bool(true))),
-            ("key", key.as_ref().map(Field::Text)),
             ("rank", self.rank.map(|rank| Field::Number(rank.into()))),
             ("replaced", self.replaced.as_ref().map(Field::Text)),
             ("source", Some(Field::Text(&self.source))),
@@ -213,8 +211,8 @@ impl Serialize for Wrote {
         let known = [
             ("annotations", section(&self.annotations)),
             ("crds", (!self.crds.is_empty()).then_some(Field::Map(&self.crds))),
-            ("displaced", section(&self.displaced)),
             ("labels", section(&self.labels)),
+            ("passedOver", self.passed_over.as_ref().map(Field::Text)),
             ("pending", section(&self.pending)),
             ("resource", self.resource.as_ref().map(Field::Text)),
             ("tags", section(&self.tags)),

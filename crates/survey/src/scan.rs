@@ -11,7 +11,7 @@ use earmark_core::{
 use earmark_engine::{
     Context,
     forecast::{Forecast, Forecaster},
-    owner::{Gap, OwnerScan, Progress, Selection, Visit},
+    owner::{Gap, Kinds, OwnerScan, Progress, Selection, Visit},
 };
 
 use crate::{Amounts, Prices, Sighting, State, requests};
@@ -49,9 +49,10 @@ impl Survey<'_> {
             cluster_level: self.namespaces.is_empty(),
             namespaces: self.namespaces.to_vec(),
             namespaced: true,
-            custom_resources: true,
+            kinds: Kinds::All,
         };
-        let scan = OwnerScan::new(self.context.clone(), self.settings.clone(), selection);
+        let mut scan = OwnerScan::new(self.context.clone(), self.settings.clone(), selection);
+        scan.with_claims = fold.needs_forecast();
         let forecaster = fold.needs_forecast().then(|| Forecaster::new(&scan));
         let fold = RefCell::new(fold);
         // One cause can touch every object, so each has a count and its first example.

@@ -2,7 +2,7 @@
 
 use earmark_core::{
     Text,
-    owner::{Decision, Record, Settings},
+    owner::{Decision, Record, Settings, Skip},
 };
 use earmark_engine::forecast::Forecast;
 
@@ -16,7 +16,7 @@ pub enum State {
     Orphaned,
     /// A source gives it a team, which is not written yet.
     Pending,
-    /// It carries a team label.
+    /// It carries a team label, or has a team and is of a kind that is not labelled.
     Owned,
 }
 
@@ -59,8 +59,12 @@ impl<'a> Sighting<'a> {
     ) -> Self {
         let ownership = &decision.ownership;
         let (state, team, service) = match (label(record, &settings.group), ownership.group(settings)) {
+            // Any label of Earmark's on such an object is one that nothing keeps true.
+            (_, team) if decision.skip == Some(Skip::KindNotLabelled) => {
+                (if team.is_some() { State::Owned } else { State::Unowned }, team, ownership.value(&settings.service))
+            }
             (Some(team), _) => {
-                let state = if ownership.orphaned { State::Orphaned } else { State::Owned };
+                let state = if ownership.is_orphaned() { State::Orphaned } else { State::Owned };
                 (state, Some(team), label(record, &settings.service))
             }
             (None, Some(team)) => (State::Pending, Some(team), ownership.value(&settings.service)),

@@ -1,6 +1,6 @@
 //! What resolution reads of the world.
 
-use std::sync::Arc;
+use std::{fmt, sync::Arc};
 
 use super::{Adopter, ObjectId, OrphanedRevision, Record, Release, ReleaseId, Uid};
 use crate::Text;
@@ -11,13 +11,17 @@ pub enum Fact<T> {
     Absent,
     /// It exists and makes no sense. It is reported and passed over.
     Broken(Text),
-    /// It could not be read, so nothing of a lower rank may be written.
+    /// It could not be read, so no later source counts.
     Unknown(Text),
     /// It must be fetched before resolution can go on.
     Unfetched,
 }
 
 impl<T> Fact<T> {
+    pub fn present(self) -> Option<T> {
+        if let Self::Present(value) = self { Some(value) } else { None }
+    }
+
     pub fn and_then<U>(self, next: impl FnOnce(T) -> Fact<U>) -> Fact<U> {
         match self {
             Self::Present(value) => next(value),
@@ -39,6 +43,18 @@ pub enum Need {
     Hook(ObjectId),
     Revision(Adopter),
     ArgoCdNamespaces,
+}
+
+impl fmt::Display for Need {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Object(wanted) => wanted.id.fmt(f),
+            Self::Release(release) => release.fmt(f),
+            Self::Hook(hook) => write!(f, "the Helm release of the hook {hook}"),
+            Self::Revision(adopter) => write!(f, "the revisions of {}", adopter.id),
+            Self::ArgoCdNamespaces => f.write_str("the list of Argo CD's instances"),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -38,7 +38,7 @@ pub fn fix_for_team(settings: &Settings, object: &Record, ownership: &Ownership)
         }
         _ => format!("the manifest of {}", object.id),
     };
-    if today != *team && ownership.by_hand.contains_key(key) {
+    if today != *team && ownership.labels.by_hand.contains_key(key) {
         return Some(format!("Earmark never changes a label that was set by hand: write {key}={today} in {place}"));
     }
     if settings.is_valid_group(team) {
@@ -49,6 +49,7 @@ pub fn fix_for_team(settings: &Settings, object: &Record, ownership: &Ownership)
     } else {
         (format!("create the Team {team}"), format!("add {team} to the aliases of the Team that has taken over"))
     };
-    let change = if ownership.by_hand.contains_key(key) { format!("write {key}=TEAM in {place}") } else { rename };
+    let change =
+        if ownership.labels.by_hand.contains_key(key) { format!("write {key}=TEAM in {place}") } else { rename };
     Some(format!("{change}; or, if the team still exists, {revive}"))
 }

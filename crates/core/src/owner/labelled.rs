@@ -76,38 +76,17 @@ pub const LABELLED: &[(&str, &[(&str, &str)])] = &[
     ),
 ];
 
-/// The API groups that Kubernetes itself serves.
-pub const BUILT_IN_GROUPS: [&str; 23] = [
-    "",
-    "admissionregistration.k8s.io",
-    "apiextensions.k8s.io",
-    "apiregistration.k8s.io",
-    "apps",
-    "authentication.k8s.io",
-    "authorization.k8s.io",
-    "autoscaling",
-    "batch",
-    "certificates.k8s.io",
-    "coordination.k8s.io",
-    "discovery.k8s.io",
-    "events.k8s.io",
-    "flowcontrol.apiserver.k8s.io",
-    "internal.apiserver.k8s.io",
-    "lifecycle.k8s.io",
-    "networking.k8s.io",
-    "node.k8s.io",
-    "policy",
-    "rbac.authorization.k8s.io",
-    "resource.k8s.io",
-    "scheduling.k8s.io",
-    "storage.k8s.io",
-];
-
 impl Config {
     /// Whether the kind is in [`LABELLED`], or its API group in `owners.customResources`.
     pub fn labels_kind(&self, kind: &Kind) -> bool {
         let kinds = LABELLED.iter().filter(|(group, _)| *group == kind.group).flat_map(|(_, kinds)| *kinds);
         kinds.into_iter().any(|(name, _)| *name == kind.name)
             || self.custom_resources.iter().any(|group| group == "*" || *group == kind.group)
+    }
+
+    /// Whether an object of this kind is read when it is a parent or a deployer.
+    pub fn reads_kind(&self, kind: &Kind) -> bool {
+        let is_named = self.read_groups.iter().any(|group| group == "*" || *group == kind.group);
+        is_named || kind.is_built_in() || self.labels_kind(kind)
     }
 }

@@ -11,7 +11,7 @@ pub struct Problem {
 pub enum Reason {
     /// A source exists and makes no sense, so it is passed over.
     BrokenSource,
-    /// Two Teams claim an object with as many fields.
+    /// Two Teams have equally strong claims to an object.
     ClaimConflict,
     /// A source could not be read, so no weaker one counts.
     UnreadableSource,
@@ -21,6 +21,8 @@ pub enum Reason {
     NotAdopted,
     NotLabelled,
     SelectorConflict,
+    /// Labels stay as they are, since what gave them cannot be seen.
+    SourceUnseen,
     UnknownGroup,
     /// A key of `owners.from` names something that is no team.
     NotATeam,
@@ -40,6 +42,7 @@ impl Reason {
             Self::NotAdopted => "NotAdopted",
             Self::NotLabelled => "NotLabelled",
             Self::SelectorConflict => "SelectorConflict",
+            Self::SourceUnseen => "SourceUnseen",
             Self::UnknownGroup => "UnknownGroup",
             Self::NotATeam => "NotATeam",
             Self::UnsafeLabel => "UnsafeLabel",

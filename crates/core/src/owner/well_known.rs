@@ -26,18 +26,29 @@ pub const APPLICATION: Kind = Kind::known("argoproj.io", "Application");
 pub const HELM_RELEASE: Kind = Kind::known("helm.toolkit.fluxcd.io", "HelmRelease");
 pub(super) const KUSTOMIZATION: Kind = Kind::known("kustomize.toolkit.fluxcd.io", "Kustomization");
 
+const RESOURCE_SET: Kind = Kind::known("fluxcd.controlplane.io", "ResourceSet");
+
 /// The kinds whose labels give an owner to what they deploy.
-pub const DEPLOYERS: [Kind; 3] = [APPLICATION, HELM_RELEASE, KUSTOMIZATION];
+pub const DEPLOYERS: [Kind; 4] = [APPLICATION, HELM_RELEASE, KUSTOMIZATION, RESOURCE_SET];
 
 pub const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
 pub(super) const INSTANCE: &str = "app.kubernetes.io/instance";
 pub(super) const FLUX_RELEASE: [&str; 2] = ["helm.toolkit.fluxcd.io/namespace", "helm.toolkit.fluxcd.io/name"];
-pub(super) const FLUX_KUSTOMIZATION: [&str; 2] =
-    ["kustomize.toolkit.fluxcd.io/namespace", "kustomize.toolkit.fluxcd.io/name"];
+
+/// Each with the labels by which an object names its namespace and its name.
+pub(super) const FLUX_DEPLOYERS: [(Kind, [&str; 2]); 3] = [
+    (HELM_RELEASE, FLUX_RELEASE),
+    (KUSTOMIZATION, ["kustomize.toolkit.fluxcd.io/namespace", "kustomize.toolkit.fluxcd.io/name"]),
+    (RESOURCE_SET, ["resourceset.fluxcd.controlplane.io/namespace", "resourceset.fluxcd.controlplane.io/name"]),
+];
 
 /// The labels that say what deployed an object.
-pub(super) const DEPLOYMENT_MARKS: [&str; 6] =
-    [MANAGED_BY, INSTANCE, FLUX_RELEASE[0], FLUX_RELEASE[1], FLUX_KUSTOMIZATION[0], FLUX_KUSTOMIZATION[1]];
+pub(super) fn deployment_marks() -> impl Iterator<Item = &'static str> {
+    FLUX_DEPLOYERS.into_iter().flat_map(|(_, labels)| labels).chain([MANAGED_BY, INSTANCE])
+}
+
+/// The field manager of Terraform's and OpenTofu's provider.
+pub(super) const TERRAFORM: &str = "Terraform";
 
 pub const RELEASE_NAME: &str = "meta.helm.sh/release-name";
 pub const RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";
@@ -91,5 +102,6 @@ pub(super) fn is_helm(manager: &str) -> bool {
 pub(super) fn is_deployment_tool(manager: &str) -> bool {
     is_helm(manager)
         || manager.starts_with("kubectl-")
-        || matches!(manager, "kubectl" | "argocd-controller" | "argocd-application-controller" | "kustomize-controller")
+        || matches!(manager, "kubectl" | "argocd-controller" | "argocd-application-controller")
+        || matches!(manager, "kustomize-controller" | "flux-operator")
 }

@@ -39,8 +39,7 @@ fn the_objects_key_ranks_between_the_owner_config_map_and_the_helm_rules() {
     assert_eq!(group(&World::new(config.clone(), &[]).reconciled(&secret)), "own");
     let described = World::new(config.clone(), &[&owner_config_map("info")]).reconciled(&secret);
     assert_eq!(group(&described), "info");
-    // The ConfigMap's value is kept after it has gone, since the key ranks lower.
-    assert_eq!(group(&World::new(config, &[]).reconciled(&described)), "info");
+    assert_eq!(group(&World::new(config, &[]).reconciled(&described)), "own");
 }
 
 #[test]
@@ -69,10 +68,10 @@ fn with_teams_a_value_goes_through_the_aliases_or_is_passed_over() {
 }
 
 #[test]
-fn a_key_that_is_no_longer_read_takes_back_its_labels() {
+fn a_key_that_is_taken_off_or_no_longer_read_takes_back_its_labels() {
     let (space, secret) = (labelled(object("Namespace", "shop"), "team", "a"), object("Secret", "s"));
     let owned = World::new(config(), &[&space]).reconciled(&secret);
-    assert_eq!(group(&World::new(config(), &[&object("Namespace", "shop")]).reconciled(&owned)), "a");
+    assert_eq!(group(&World::new(config(), &[&object("Namespace", "shop")]).reconciled(&owned)), "");
     let reverted = World::new(json!({}), &[&space]).reconciled(&owned);
     assert_eq!(group(&reverted), "");
 }
@@ -86,7 +85,7 @@ fn the_default_comes_after_every_source_of_a_child_and_after_a_kept_owner() {
     let owner = |name| group(&world.reconciled(&controlled(object("Pod", name), &parent))).to_owned();
     assert_eq!([group(&parent), &owner("db-0"), &owner("special")], ["platform", "platform", "rule"]);
 
-    let earlier = World::new(config, &[&namespace("space")]).reconciled(&object("Secret", "s"));
-    assert_eq!(group(&world.reconciled(&earlier)), "space");
+    let earlier = World::new(config, &[]).with_values("released").reconciled(&installed(object("Secret", "s")));
+    assert_eq!(group(&world.reconciled(&earlier)), "released");
     assert_eq!(group(&World::new(json!({}), &[]).reconciled(&parent)), "");
 }

@@ -18,7 +18,7 @@ fn a_restored_ledger_writes_no_other_key_into_a_template() {
     let wrote = json!({"template": {"earlier": {"value": "old"}, "no key": {"value": "no value"}}});
     let mut deployment = with_ledger(object("Deployment", "a"), &wrote);
     deployment["spec"]["template"] = labelled(json!({}), "earlier", "by-hand");
-    let created = World::new(json!({}), &[&namespace("a")]).created(&deployment);
+    let created = World::new(json!({"podTemplates": "always"}), &[&namespace("a")]).created(&deployment);
     let expected = earmark_core::map([("earlier", "by-hand"), (GROUP, "a")]);
     assert_eq!(labels(&created["spec"]["template"]), expected);
 }
@@ -28,7 +28,7 @@ fn a_key_that_has_left_the_configuration_stays_in_a_template_that_is_replaced() 
     let mut manifest = object("Deployment", "a");
     manifest["spec"]["template"] = json!({});
     let namespace = labelled(namespace("a"), "cost", "1");
-    let stored = World::new(json!({"inherit": ["cost"]}), &[&namespace]).created(&manifest);
+    let stored = World::new(json!({"inherit": ["cost"], "podTemplates": "always"}), &[&namespace]).created(&manifest);
     assert!(labels(&stored["spec"]["template"]).contains_key("cost"));
     let replaced = World::new(json!({}), &[&namespace]).updated(&stored, &manifest);
     assert_eq!(replaced["spec"], stored["spec"]);
@@ -48,7 +48,7 @@ fn a_second_invocation_keeps_the_record_of_a_label_that_the_first_added_to_an_up
 fn an_edited_ledger_cannot_fill_the_annotations_of_its_object_or_of_a_child() {
     let wrote = json!({"labels": {GROUP: {"value": "a", "source": "s".repeat(200_000), "rank": 2}}});
     let set = with_ledger(labelled(object("ReplicaSet", "a"), GROUP, "a"), &wrote);
-    let world = World::new(json!({}), &[&set]);
+    let world = World::new(json!({"sticky": true}), &[&set]);
     for before in [controlled(object("Pod", "a-0"), &set), set] {
         let after = world.created(&before);
         assert_eq!(group(&after), "a");

@@ -1,7 +1,9 @@
 //! What the planner, the patches and owner resolution decide, without a cluster.
 #![cfg(test)]
 
+mod authorship;
 mod configuration;
+mod deployers;
 mod existing_keys;
 mod facts;
 mod ledgers;
@@ -11,8 +13,8 @@ mod planner;
 mod properties;
 mod releases;
 mod reversal;
-mod team_changes;
 mod teams;
+mod unseen;
 mod upgrades;
 mod world;
 

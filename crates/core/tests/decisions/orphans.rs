@@ -1,18 +1,20 @@
-//! An owner is kept while the thing in the cluster that gave it is gone. A rule that is gone has withdrawn it.
+//! The owner is what today's cluster says. Only what outlives its application keeps one.
 
 use serde_json::{Value, json};
 
-use crate::world::{
-    GROUP, SERVICE, World, controlled, group, installed, labelled, namespace, object, owner_config_map,
+use crate::{
+    releases::secret,
+    world::{GROUP, SERVICE, World, controlled, group, installed, labelled, namespace, object, owner_config_map},
 };
 
-/// The strongest first. Each names a group after itself.
-const SOURCES: [&str; 5] = ["values", "config-map", "helm-rule", "rule", "namespace"];
+/// Only the first two speak of one application.
+const SOURCES: [&str; 6] = ["values", "config-map", "helm-rule", "rule", "namespace", "default"];
 
 fn world_with_only(source: &str, group: &str, objects: &[&Value]) -> World {
     let config = match source {
         "helm-rule" => json!({"rules": [{"helmReleaseName": "app", "supportGroup": group}]}),
         "rule" => json!({"rules": [{"namespace": "shop", "supportGroup": group}]}),
+        "default" => json!({"default": group}),
         _ => json!({}),
     };
     let mut world = World::new(config, objects);
@@ -30,7 +32,7 @@ fn successions() -> impl Iterator<Item = (&'static str, &'static str, &'static s
     SOURCES.into_iter().enumerate().flat_map(|(first_place, first)| {
         let later = SOURCES.into_iter().chain(["none"]).enumerate();
         later.map(move |(place, then)| match then {
-            _ if place > first_place && !first.ends_with("rule") => (first, then, "old"),
+            _ if first_place < 2 && place >= 2 => (first, then, "old"),
             "none" => (first, then, ""),
             _ => (first, then, "new"),
         })
@@ -38,12 +40,12 @@ fn successions() -> impl Iterator<Item = (&'static str, &'static str, &'static s
 }
 
 #[test]
-fn only_a_source_of_the_same_or_a_higher_rank_replaces_one_that_is_gone() {
+fn only_the_word_of_a_release_that_is_gone_is_kept_and_only_against_a_place() {
     for (first, then, expected) in successions() {
         let stored = world_with_only(first, "old", &[]).created(&installed(object("Secret", "a")));
         let world = world_with_only(then, "new", &[]);
         assert_eq!(group(&world.reconciled(&stored)), expected, "{first}, then {then}");
-        assert_eq!(world.decide(&stored).ownership.orphaned, expected == "old", "{first}, then {then}");
+        assert_eq!(world.decide(&stored).ownership.is_orphaned(), expected == "old", "{first}, then {then}");
     }
 }
 
@@ -87,10 +89,77 @@ fn stateful_set_and_claim() -> (Value, Value) {
 }
 
 #[test]
-fn a_kept_claim_does_not_fall_to_an_owner_config_map_that_the_release_left_behind() {
+fn a_claim_whose_stateful_set_is_gone_keeps_its_team_against_any_source_that_says_less() {
     let (set, claim) = stateful_set_and_claim();
-    let claim = world_with_only("values", "old", &[&set]).created(&claim);
-    assert_eq!(group(&world_with_only("config-map", "new", &[]).reconciled(&claim)), "old");
+    let claim = labelled(claim, "app.kubernetes.io/instance", "");
+    let scope = |source: &str| match source {
+        "values" | "config-map" => 0,
+        "helm-rule" => 1,
+        "rule" | "namespace" => 2,
+        _ => 3,
+    };
+    for (first, then) in
+        SOURCES.into_iter().flat_map(|first| ["rule", "namespace", "default", "none"].map(|then| (first, then)))
+    {
+        let stored = world_with_only(first, "old", &[&set]).created(&claim);
+        let expected = if scope(first) < scope(then) {
+            "old"
+        } else if then == "none" {
+            ""
+        } else {
+            "new"
+        };
+        assert_eq!(group(&world_with_only(then, "new", &[]).reconciled(&stored)), expected, "{first}, then {then}");
+    }
+}
+
+#[test]
+fn a_claim_keeps_the_key_of_its_stateful_set_against_the_outdated_one_of_its_template() {
+    let (set, claim) = stateful_set_and_claim();
+    let world = |objects: &[&Value]| World::new(json!({"from": [{"label": "team"}]}), objects);
+    let claim = world(&[&labelled(set, "team", "today")]).created(&labelled(claim, "team", "outdated"));
+    assert_eq!([group(&claim), group(&world(&[]).reconciled(&claim))], ["today", "today"]);
+}
+
+#[test]
+fn what_a_living_release_no_longer_says_is_taken_back_and_what_an_uninstalled_one_said_is_kept() {
+    for (source, status, expected) in [
+        ("values", "deployed", "space"),
+        ("config-map", "deployed", "space"),
+        ("config-map", "uninstalling", "old"),
+        ("config-map", "uninstalled", "old"),
+    ] {
+        let stored = world_with_only(source, "old", &[]).created(&installed(object("Secret", "a")));
+        let release = secret(2, json!({"info": {"status": status}, "config": {}}).to_string().as_bytes());
+        let world = world_with_only("namespace", "space", &[&release]);
+        assert_eq!(group(&world.reconciled(&stored)), expected, "{source}, {status}");
+    }
+}
+
+#[test]
+fn an_alias_renames_an_orphan_and_can_be_taken_back() {
+    let stored = world_with_only("values", "old", &[]).created(&installed(object("Secret", "a")));
+    let renaming = [
+        World::new(json!({"aliases": {"old": "new"}}), &[]),
+        World::with_teams(json!({}), &json!({"new": {"aliases": ["old"]}}), &[]),
+    ];
+    for world in renaming {
+        let renamed = world.reconciled(&stored);
+        assert_eq!((group(&renamed), &world.reconciled(&renamed)), ("new", &renamed));
+        assert_eq!(group(&World::with_teams(json!({}), &json!({"old": {}}), &[]).reconciled(&renamed)), "old");
+    }
+}
+
+#[test]
+fn a_key_that_leaves_the_configuration_leaves_the_objects_but_an_orphan_keeps_its_team() {
+    let space = labelled(namespace("a"), "cost", "1");
+    let stored = World::new(json!({"inherit": ["cost"]}), &[&space]).created(&object("Secret", "a"));
+    assert_eq!(World::new(json!({}), &[&space]).reconciled(&stored)["metadata"]["labels"], json!({GROUP: "a"}));
+
+    let orphan = world_with_only("values", "old", &[]).created(&installed(object("Secret", "a")));
+    let mut renamed_keys = World::new(json!({}), &[]);
+    (renamed_keys.settings.group, renamed_keys.settings.service) = ("team".into(), "part".into());
+    assert_eq!(group(&renamed_keys.reconciled(&orphan)), "old");
 }
 
 #[test]
@@ -120,7 +189,7 @@ fn sticky_keeps_the_value_of_a_deleted_rule() {
 fn a_new_pod_does_not_keep_from_its_template_an_owner_that_its_workload_has_lost() {
     let mut set = installed(object("StatefulSet", "db"));
     set["spec"]["template"] = json!({});
-    let mut set = world_with_only("values", "old", &[]).created(&set);
+    let mut set = World::new(json!({"podTemplates": "always"}), &[]).with_values("old").created(&set);
     set["metadata"]["annotations"]["meta.helm.sh/release-name"] = "unowned".into();
     let set = World::new(json!({}), &[]).reconciled(&set);
     assert_eq!((group(&set), group(&set["spec"]["template"])), ("", "old"));

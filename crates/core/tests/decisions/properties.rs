@@ -11,7 +11,9 @@ use earmark_core::{
 use proptest::{collection::btree_map, option, prelude::*, sample::select};
 use serde_json::{Value, json};
 
-use crate::world::{DATASOURCE, GROUP, SERVICE, World, controlled, installed, labels, object, owner_config_map};
+use crate::world::{
+    DATASOURCE, GROUP, SERVICE, World, controlled, installed, labels, managed, object, owner_config_map,
+};
 
 const KEYS: &[&str] = &[GROUP, SERVICE, "cost", "other"];
 
@@ -41,6 +43,13 @@ fn manifest(kinds: &'static [&'static str], name: &'static str) -> impl Strategy
                 *path.iter().fold(&mut manifest, |value, field| &mut value[field]) = template;
                 manifest["spec"]["selector"] = json!({"matchExpressions": Vec::from_iter(requirement)});
             }
+            let template = [template_path(&manifest).unwrap_or_default(), &["metadata", "labels"]].concat();
+            let own = labels(&manifest).into_iter().map(|(key, _)| (&["metadata", "labels"][..], key));
+            let stated: Vec<_> =
+                own.chain(template_labels(&manifest).into_iter().map(|(key, _)| (&*template, key))).collect();
+            let paths: Vec<_> = stated.iter().map(|(path, key)| [*path, &[key.as_str()]].concat()).collect();
+            let manifest =
+                managed(manifest, ("kubectl-create", "Update"), &Vec::from_iter(paths.iter().map(Vec::as_slice)));
             if by_helm { installed(manifest) } else { manifest }
         },
     )
@@ -73,10 +82,16 @@ fn sources() -> impl Strategy<Value = Sources> {
         ],
         0..=2,
     );
+    let beyond_defaults = prop_oneof![
+        2 => Just(json!({})),
+        1 => Just(json!({"podTemplates": "always", "customResources": ["example.com"]})),
+    ];
     let config =
-        (rules, proptest::bool::weighted(0.2), any::<[bool; 2]>()).prop_map(|(rules, sticky, [renames, reconcile])| {
+        (rules, proptest::bool::weighted(0.2), any::<[bool; 2]>(), beyond_defaults).prop_map(|(rules, sticky, [renames, reconcile], mut config)| {
             let aliases = if renames { json!({"c": "a"}) } else { json!({}) };
-            json!({"rules": rules, "sticky": sticky, "reconcile": reconcile, "aliases": aliases, "inherit": ["cost"]})
+            let usual = json!({"rules": rules, "sticky": sticky, "reconcile": reconcile, "aliases": aliases, "inherit": ["cost"]});
+            json_patch::merge(&mut config, &usual);
+            config
         });
     (config, manifest(&["Namespace"], "shop"), group(), group(), proptest::bool::weighted(0.15)).prop_map(
         |(config, namespace, stated, values, release_is_unknown)| {
@@ -117,7 +132,7 @@ impl Case {
     fn stage(&self) -> (World, Value) {
         let (mut earlier, mut now) = (self.earlier.world(), self.now.world());
         if let Some(parent) = &self.parent {
-            let parent = if parent["kind"] == "Widget" { parent.clone() } else { earlier.created(parent) };
+            let parent = earlier.created(parent);
             earlier.add(&parent);
             now.add(&parent);
         }
@@ -155,8 +170,6 @@ proptest! {
 
     #[test]
     fn a_label_that_the_user_wrote_is_never_touched(case in cases()) {
-        // A child's label that equals one of Earmark's on its parent is a copy.
-        let case = Case { parent: case.parent.filter(|parent| parent["kind"] == "Widget"), ..case };
         for (_, after) in case.steps() {
             for read in [labels, template_labels] {
                 let after = read(&after);

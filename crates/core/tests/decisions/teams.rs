@@ -1,6 +1,10 @@
 //! What follows from Teams: names, claims and labels.
 
-use earmark_core::{map, owner::Reason, team};
+use earmark_core::{
+    map,
+    owner::{self, ClaimReview, Reason, ResolveOptions},
+    team,
+};
 use serde_json::{Value, json};
 
 use crate::world::{GROUP, SERVICE, World, controlled, group, installed, labelled, labels, namespace, object, teams};
@@ -31,7 +35,7 @@ fn commerce() -> Value {
 fn a_claim_gives_the_team_its_service_and_only_the_labels_that_may_be_inherited() {
     let secret = world(&commerce(), &[]).reconciled(&object("Secret", "s"));
     assert_eq!(labels(&secret), map([(GROUP, "payments"), (SERVICE, "till"), (COST, "4100")]));
-    assert_eq!(labels(&world(&json!({}), &[]).reconciled(&secret)), map::<&str, &str>([]));
+    assert_eq!(labels(&world(&json!({"search": {}}), &[]).reconciled(&secret)), map::<&str, &str>([]));
 }
 
 #[test]
@@ -142,6 +146,38 @@ fn more_fields_win_and_then_the_first_name_which_is_a_conflict() {
 }
 
 #[test]
+fn an_exact_name_beats_a_pattern_without_a_conflict() {
+    let world = world(&json!({"a": {"owns": [{"namespace": "sh.*"}]}, "z": {"owns": [{"namespace": "shop"}]}}), &[]);
+    let secret = object("Secret", "s");
+    assert_eq!((group(&world.reconciled(&secret)), world.decide(&secret).problems), ("z", vec![]));
+    assert_eq!(world.settings.teams.problems("a"), []);
+}
+
+#[test]
+fn a_claim_that_is_outranked_or_matches_nothing_is_remarked_on() {
+    let teams = json!({
+        "old": {"owns": [{"namespace": "sh.*"}]},
+        "new": {"owns": [{"namespace": "shop"}, {"namespace": "shpo"}, {"helmRelease": "app"}]},
+    });
+    let world = World::with_teams(json!({"from": [{"label": "team"}]}), &teams, &[]);
+    let mut review = ClaimReview::default();
+    for object in [labelled(object("Deployment", "web"), "team", "old"), installed(object("Secret", "s"))] {
+        let options = ResolveOptions { with_claims: true, ..ResolveOptions::default() };
+        let decision = owner::resolve(&world.settings, &world, &world.project(&object).record, options).unwrap();
+        decision.claims.iter().for_each(|matched| review.add(matched));
+    }
+    let remarks: Vec<_> =
+        review.remarks(&world.settings.teams).map(|(team, remark)| format!("{team}: {remark}")).collect();
+    assert_eq!(
+        remarks,
+        [
+            "new: owns[0] is outranked: Deployment shop/web has the team old from own-key",
+            "new: owns[1] matches nothing"
+        ]
+    );
+}
+
+#[test]
 fn a_team_that_is_invalid_or_cannot_be_seen_changes_nothing() {
     let space = namespace("search");
     let healthy = world(&commerce(), &[&space]).with_values("pay");
@@ -153,7 +189,7 @@ fn a_team_that_is_invalid_or_cannot_be_seen_changes_nothing() {
     broken["payments"]["labels"][COST] = "9".into();
     let mut circle = commerce();
     circle["commerce"]["parent"] = "payments".into();
-    for teams in [broken, circle, Value::Null] {
+    for teams in [broken, circle, Value::Null, json!({})] {
         let sick = world(&teams, &[&space]).with_values("pay");
         for object in &objects {
             assert_eq!((group(object), cost(object)), ("payments", "4100"));

@@ -1,8 +1,9 @@
-//! Ledgers that the first release wrote, which name no source's identity and no deployer.
+//! Ledgers that earlier releases wrote.
 
 use earmark_core::ledger;
 use serde_json::{Value, json};
 
+use crate::releases::secret;
 use crate::world::{
     DATASOURCE, GROUP, SERVICE, World, group, installed, labelled, namespace, object, owner_config_map,
 };
@@ -30,29 +31,31 @@ fn an_object_is_not_rewritten_only_to_add_the_newer_fields() {
 fn a_deleted_rule_is_withdrawn_but_a_claim_may_have_had_it_from_its_stateful_set() {
     let after = |kind, name| {
         let stored = as_released(object(kind, name), 7, "static-config", &[(GROUP, "ruled")]);
-        group(&World::new(json!({}), &[&namespace("next")]).reconciled(&stored)).to_owned()
+        group(&World::new(json!({"default": "next"}), &[]).reconciled(&stored)).to_owned()
     };
     assert_eq!([after("Secret", "a-0"), after("PersistentVolumeClaim", "data-db-0")], ["next", "ruled"]);
 }
 
 #[test]
-fn an_object_that_another_release_took_over_before_or_after_the_upgrade_follows() {
-    let world = World::new(json!({}), &[&namespace("second")]);
-    let taken = installed(object("Secret", "a"));
-    let earlier = as_released(taken.clone(), 2, "helm-release-secret", &[(GROUP, "first"), (SERVICE, "first-release")]);
-    assert_eq!(group(&world.reconciled(&earlier)), "second");
+fn an_object_that_another_release_has_taken_over_follows_that() {
+    let world = World::new(json!({}), &[&namespace("second"), &secret(1, b"{}")]);
+    for (rank, source) in [(2, "helm-release-secret"), (3, "owner-info")] {
+        let taken =
+            as_released(installed(object("Secret", "a")), rank, source, &[(GROUP, "first"), (SERVICE, "other")]);
+        assert_eq!(group(&world.reconciled(&taken)), "second", "{source}");
+    }
+}
 
-    let mapped = as_released(taken.clone(), 3, "owner-info", &[(GROUP, "first"), (SERVICE, "first-release")]);
-    assert_eq!(group(&world.reconciled(&mapped)), "first", "the service alone proves nothing");
-    let left_behind = object("ConfigMap", "owner-of-first-release");
-    assert_eq!(group(&World::new(json!({}), &[&namespace("second"), &left_behind]).reconciled(&mapped)), "second");
-
-    let taken = as_released(taken, 3, "owner-info", &[(GROUP, "first")]);
-    let mut stored = taken.clone();
-    stored["metadata"]["annotations"]["meta.helm.sh/release-name"] = "first-release".into();
-    let updated = world.updated(&stored, &taken);
-    assert_eq!(world.updated(&stored, &updated), updated);
-    assert_eq!(group(&world.reconciled(&updated)), "second");
+#[test]
+fn the_fields_that_are_no_longer_read_are_carried_along() {
+    let entry = json!({"by": "namespace", "config": "0a1b2c3d", "key": "4e5f6a7b", "rank": 8, "source": "namespace", "value": "a"});
+    let wrote = json!({"displaced": {GROUP: {"rank": 2, "source": "helm-release-secret", "value": "b"}}, "labels": {GROUP: entry}});
+    let mut stored = labelled(object("Secret", "a"), GROUP, "a");
+    let ledger = json!({"v": 1, "wrote": wrote}).to_string();
+    stored["metadata"]["annotations"] = json!({ledger::OWNERS: ledger, DATASOURCE: "namespace"});
+    assert_eq!(World::new(json!({}), &[&namespace("a")]).reconciled(&stored), stored);
+    let moved = World::new(json!({}), &[&namespace("c")]).reconciled(&stored);
+    assert_eq!(moved["metadata"]["annotations"][ledger::OWNERS], ledger.replace(r#""value":"a""#, r#""value":"c""#));
 }
 
 #[test]

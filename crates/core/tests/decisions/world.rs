@@ -30,8 +30,6 @@ pub struct World {
 impl World {
     pub fn new(mut config: Value, objects: &[&Value]) -> Self {
         config["labels"] = json!({"group": GROUP, "service": SERVICE, "datasource": DATASOURCE});
-        // These objects have no field managers.
-        config.as_object_mut().unwrap().entry("podTemplates").or_insert("always".into());
         let settings = serde_json::from_value::<Config>(config).unwrap().compile().unwrap();
         let mut world = Self { settings, manifests: Manifests::default(), release: None, unreadable: None };
         for object in objects {
@@ -154,6 +152,10 @@ pub fn object(kind: &str, name: &str) -> Value {
         "Deployment" | "ReplicaSet" | "StatefulSet" => "apps/v1",
         "Job" | "CronJob" => "batch/v1",
         "Application" => "argoproj.io/v1alpha1",
+        "ApplicationSet" => "argoproj.io/v1alpha1",
+        "Kustomization" => "kustomize.toolkit.fluxcd.io/v1",
+        "HelmRelease" => "helm.toolkit.fluxcd.io/v2",
+        "Role" => "rbac.authorization.k8s.io/v1",
         "VolumeSnapshot" => "snapshot.storage.k8s.io/v1",
         "Widget" => "example.com/v1",
         _ => "v1",
@@ -163,6 +165,18 @@ pub fn object(kind: &str, name: &str) -> Value {
 
 pub fn labelled(mut object: Value, key: &str, value: &str) -> Value {
     object["metadata"]["labels"][key] = value.into();
+    object
+}
+
+/// Adds an entry of `managedFields` for some fields, each given as its path from the object's root.
+pub fn managed(mut object: Value, (manager, operation): (&str, &str), paths: &[&[&str]]) -> Value {
+    let mut fields = json!({});
+    for path in paths {
+        *path.iter().fold(&mut fields, |fields, name| &mut fields[format!("f:{name}")]) = json!({});
+    }
+    let mut entries = object["metadata"]["managedFields"].as_array().cloned().unwrap_or_default();
+    entries.push(json!({"manager": manager, "operation": operation, "fieldsV1": fields}));
+    object["metadata"]["managedFields"] = entries.into();
     object
 }
 

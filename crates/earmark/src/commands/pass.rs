@@ -6,7 +6,7 @@ use clap::ArgAction;
 use earmark_core::{Text, label};
 use earmark_engine::{
     Context,
-    owner::{Outcome, Selection, Tally},
+    owner::{Kinds, Outcome, Selection, Tally},
 };
 
 use crate::{
@@ -35,7 +35,7 @@ pub struct Args {
     /// Take namespaced objects
     #[arg(long, value_name = "BOOL", default_value = "true", default_missing_value = "true", num_args = 0..=1, action = ArgAction::Set)]
     namespaced_apis: bool,
-    /// Take all custom resources, not only those of owners.customResources. Some operators roll Pods when these change
+    /// Take every kind, as if owners.customResources were `*`. Some operators roll Pods when their resources change
     #[arg(long)]
     custom_resources: bool,
     /// Change nothing, and count what would be added, changed and removed
@@ -89,7 +89,7 @@ impl Args {
             namespaces: selected(&self.namespace),
             cluster_level: self.cluster_level_apis,
             namespaced: self.namespaced_apis,
-            custom_resources: self.custom_resources,
+            kinds: if self.custom_resources { Kinds::All } else { Kinds::Labelled },
         }
     }
 

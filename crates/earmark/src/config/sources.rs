@@ -4,8 +4,6 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use earmark_core::owner::Knowledge;
-
 use super::environment::Environment;
 use super::legacy::Layers;
 use super::tree::Tree;
@@ -30,6 +28,13 @@ impl ConfigArgs {
     /// The configuration on this machine, for what needs no cluster.
     pub fn load(&self) -> Result<Settings, Usage> {
         self.read()?.settings()
+    }
+
+    /// The same for manifests that are printed with their labels. No server stands behind those, to give Pods their owner.
+    pub fn load_for_rendering(&self) -> Result<Settings, Usage> {
+        let mut sources = self.read()?;
+        sources.files.insert(0, ("the defaults".into(), "owners: {podTemplates: true, customResources: ['*']}".into()));
+        sources.settings()
     }
 
     pub fn paths(&self) -> Vec<PathBuf> {
@@ -99,12 +104,13 @@ impl Sources {
 
     /// For a command, which may have been given less than the server that labelled the cluster.
     pub(super) fn for_command(&self) -> Result<Settings, Usage> {
-        let (mut settings, knowledge) = self.compile()?;
-        settings.jobs.owners.knowledge = knowledge;
+        let (mut settings, is_complete) = self.compile()?;
+        settings.jobs.owners.is_complete = is_complete;
+        settings.jobs.owners.has_helm_settings = self.program != Program::Earmark;
         Ok(settings)
     }
 
-    fn compile(&self) -> Result<(Settings, Knowledge), Usage> {
+    fn compile(&self) -> Result<(Settings, bool), Usage> {
         let (mut layers, mut chart) = (Layers::for_program(self.program), Tree::default());
         for (name, text) in &self.files {
             for document in yaml::documents(text, &|line| format!("{name}:{line}"))? {
@@ -123,6 +129,6 @@ impl Sources {
         layers.add_environment(&self.environment)?;
         let config: Config = layers.native.typed()?;
         let settings = config.compile(layers.server_defaults()?);
-        Ok((settings.map_err(|error| layers.native.error_at(&error.key, error.problem))?, layers.knowledge()))
+        Ok((settings.map_err(|error| layers.native.error_at(&error.key, error.problem))?, layers.is_complete()))
     }
 }

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use earmark_lab::{Audit, Earmark, Lab, wait_eq, wait_for};
-use serde_json::Value;
+use earmark_lab::{Audit, Earmark, Lab, Webhooks, wait_eq, wait_for};
+use serde_json::{Value, json};
 
 use crate::model::{App, Model};
 
@@ -18,6 +18,7 @@ const APPS: [&str; 4] = ["deployments", "replicasets", "statefulsets", "controll
 pub fn collection(kind: &str) -> String {
     let api = match kind {
         "cronjobs" => "apis/batch/v1",
+        "widgets" => "apis/example.com/v1",
         _ if APPS.contains(&kind) => "apis/apps/v1",
         _ => "api/v1",
     };
@@ -29,7 +30,9 @@ fn text<'a>(object: &'a Value, field: &str) -> &'a str {
 }
 
 pub struct Cluster {
+    /// The replica that the API server calls.
     pub earmark: Earmark,
+    pub second: Earmark,
     pub lab: Lab,
     audit: Audit,
     /// The UIDs of each application's Pods, when a step last had reason to change them.
@@ -40,8 +43,46 @@ impl Cluster {
     pub fn start(model: &Model) -> Self {
         let lab = Lab::start();
         lab.namespace(NAMESPACE);
-        let earmark = lab.earmark(BINARY).config(&model.config()).start();
-        Self { earmark, audit: lab.audit(), lab, pods: BTreeMap::new() }
+        lab.apply(&lab.earmark_command(BINARY, "crds").run());
+        let schema = json!({"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": true}});
+        let widgets = json!({"metadata": {"name": "widgets.example.com"}, "spec": {
+            "group": "example.com", "scope": "Namespaced", "names": {"kind": "Widget", "plural": "widgets"},
+            "versions": [{"name": "v1", "served": true, "storage": true, "schema": schema}],
+        }});
+        lab.create("/apis/apiextensions.k8s.io/v1/customresourcedefinitions", &widgets);
+        lab.wait_for_crds();
+        lab.apply(&model.team_objects().to_string());
+        let replica = || lab.earmark(BINARY).config(&model.config()).args("--leader-elect");
+        let (earmark, second) = (replica().start(), replica().webhooks(Webhooks::None).start());
+        Self { earmark, second, audit: lab.audit(), lab, pods: BTreeMap::new() }
+    }
+
+    pub fn configure(&self, model: &Model) {
+        for replica in [&self.earmark, &self.second] {
+            replica.write_config(&model.config());
+        }
+    }
+
+    /// What an operator does at each sync: it applies a Deployment that has all its resource's labels, in the template too.
+    pub fn operate(&self, widget: &Value, mut deployment: Value) {
+        for (key, value) in widget["metadata"]["labels"].as_object().into_iter().flatten() {
+            deployment["metadata"]["labels"][key] = value.clone();
+            deployment["spec"]["template"]["metadata"]["labels"][key] = value.clone();
+        }
+        deployment["metadata"]["ownerReferences"] = json!([{
+            "apiVersion": "example.com/v1", "kind": "Widget", "name": text(widget, "name"), "uid": text(widget, "uid"),
+            "controller": true,
+        }]);
+        let apply = format!("-n {NAMESPACE} apply --server-side --force-conflicts --field-manager=operator -f -");
+        self.lab.kubectl(&apply).stdin(deployment.to_string()).run();
+    }
+
+    /// Takes all that Earmark wrote off the cluster, and labels it afresh. The servers must be down.
+    pub fn label_afresh(&self, model: &Model) {
+        let config = self.lab.file("churn.yaml", model.config());
+        for command in ["remove --yes", "backfill"] {
+            self.lab.earmark_command(BINARY, command).arg("--config").arg(&config).run();
+        }
     }
 
     fn objects(&self, kind: &str, app: &str) -> Vec<Value> {

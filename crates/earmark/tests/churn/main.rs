@@ -1,4 +1,5 @@
-//! Random changes to a cluster and to Earmark, after which the labels must be what a model expects.
+//! Random changes to a cluster and to Earmark, after which the labels must be what a model expects, as must
+//! those of the same cluster labelled afresh.
 //! `docs/fuzzing.md` says how to run other seeds, and for longer.
 #![cfg(test)]
 
@@ -32,12 +33,19 @@ fn after_random_changes_the_labels_converge_and_nothing_was_refused_or_restarted
         }
     }
     churn.settle();
+    churn.install_all();
+    churn.settle();
 
     let cluster = &churn.cluster;
     cluster.wait_until_backfill_wants_nothing(&churn.model);
     cluster.assert_no_pod_was_replaced();
     cluster.assert_nothing_was_refused();
-    assert!(!cluster.earmark.logs().contains("keeps reverting"));
+    for replica in [&cluster.earmark, &cluster.second] {
+        assert!(!replica.logs().contains("keeps reverting"));
+        replica.stop();
+    }
+    cluster.label_afresh(&churn.model);
+    cluster.wait_for_labels(&churn.model);
 }
 
 /// One process lives through the whole run, so that a leak would show.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 /// Where an application's team is stated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,18 +12,29 @@ pub enum Source {
     Rule,
     /// A label on a Deployment that no chart made.
     ByHand,
+    /// A key of `owners.from` on such a Deployment.
+    Key,
     /// Nowhere, for such a Deployment.
     Namespace,
+    /// A Team's claim of the release.
+    Claim,
+    /// A Team's claim of a custom resource, whose operator copies its labels into a Deployment and its template.
+    Operator,
 }
 
+const DEFAULT: &str = "platform";
+
 /// Every object of an application has its name within its own. Generated names have no vowels.
-const APPS: [(&str, Source); 6] = [
+const APPS: [(&str, Source); 9] = [
     ("cart", Source::Values),
     ("mail", Source::Values),
     ("feed", Source::ConfigMap),
     ("chat", Source::Rule),
     ("manual", Source::ByHand),
+    ("keyed", Source::Key),
     ("plain", Source::Namespace),
+    ("bill", Source::Claim),
+    ("operated", Source::Operator),
 ];
 
 #[derive(Clone, Debug)]
@@ -39,13 +50,13 @@ pub struct App {
 
 impl App {
     pub fn is_release(&self) -> bool {
-        matches!(self.source, Source::Values | Source::ConfigMap | Source::Rule)
+        matches!(self.source, Source::Values | Source::ConfigMap | Source::Rule | Source::Claim)
     }
 }
 
 pub struct Model {
     pub apps: Vec<App>,
-    pub namespace_team: String,
+    pub namespace_team: Option<String>,
     /// Every name that a team has had.
     pub teams: Vec<String>,
     aliases: BTreeMap<String, String>,
@@ -58,7 +69,7 @@ impl Model {
         let teams = ["red", "green", "blue", "amber"].map(String::from).to_vec();
         let app =
             |(name, source)| App { name, source, team: teams[0].clone(), replicas: None, last_team: String::new() };
-        let (apps, namespace_team) = (APPS.map(app).to_vec(), teams[1].clone());
+        let (apps, namespace_team) = (APPS.map(app).to_vec(), Some(teams[1].clone()));
         Self { apps, namespace_team, teams, aliases: BTreeMap::new(), greedy: None }
     }
 
@@ -77,21 +88,42 @@ impl Model {
         let greedy = |team| [json!({"supportGroup": team}), json!({"namespace": "shop", "supportGroup": team})];
         let right = self.apps.iter().filter(|app| app.source == Source::Rule).map(rule);
         let rules: Vec<_> = self.greedy.iter().flat_map(greedy).chain(right).collect();
-        json!({"writesPerSecond": 500, "owners": {"rules": rules, "aliases": self.aliases}}).to_string()
+        let owners = json!({"rules": rules, "aliases": self.aliases, "from": [{"label": "team"}], "default": DEFAULT, "grace": "1s"});
+        json!({"writesPerSecond": 500, "owners": owners}).to_string()
+    }
+
+    /// A Team for every name.
+    pub fn team_objects(&self) -> Value {
+        let claim = |app: &App| match app.source {
+            Source::Claim => Some(json!({"helmRelease": app.name, "service": app.name})),
+            Source::Operator => Some(json!({"kind": "Widget", "service": app.name})),
+            _ => None,
+        };
+        let team = |name: &str| {
+            let owns: Value = self.apps.iter().filter(|app| app.team == name).filter_map(claim).collect();
+            json!({"apiVersion": "earmark.dev/v1", "kind": "Team", "metadata": {"name": name}, "spec": {"owns": owns}})
+        };
+        let items: Value = self.teams.iter().map(String::as_str).chain([DEFAULT]).map(team).collect();
+        json!({"apiVersion": "v1", "kind": "List", "items": items})
     }
 
     /// The group and the service of an object, of which a missing one is empty.
     pub fn owner(&self, kind: &str, name: &str) -> [&str; 2] {
         let app = self.apps.iter().find(|app| name.contains(app.name));
         let Some(app) = app.filter(|app| app.source != Source::Namespace) else {
-            return [self.present_name(self.greedy.as_ref().unwrap_or(&self.namespace_team)), ""];
+            return [
+                self.present_name(self.greedy.as_deref().or(self.namespace_team.as_deref()).unwrap_or(DEFAULT)),
+                "",
+            ];
         };
         let is_left_behind = app.replicas.is_none() && !name.starts_with("owner-of-");
         match app.source {
             Source::ByHand if kind == "deployments" => [&app.team, ""],
-            Source::ByHand => [self.present_name(&app.team), ""],
+            Source::ByHand | Source::Key => [self.present_name(&app.team), ""],
             _ if is_left_behind => [self.present_name(&app.last_team), app.name],
-            Source::Rule if self.greedy.is_some() => [self.present_name(self.greedy.as_ref().unwrap()), ""],
+            Source::Rule | Source::Claim | Source::Operator if self.greedy.is_some() => {
+                [self.present_name(self.greedy.as_ref().unwrap()), ""]
+            }
             _ => [self.present_name(&app.team), app.name],
         }
     }

@@ -41,8 +41,24 @@ impl Churn {
         }
     }
 
+    /// Installs all that is missing, so that nothing is an orphan.
+    pub fn install_all(&mut self) {
+        for index in 0..self.model.apps.len() {
+            let mut app = self.model.apps[index].clone();
+            if app.replicas.is_none() {
+                self.scale(&mut app);
+                self.model.apps[index] = app;
+            }
+        }
+    }
+
     pub fn disturb_earmark(&mut self) {
         match (self.is_up, self.random.u8(..24)) {
+            (_, 20..) => {
+                println!("restart the second replica");
+                self.cluster.second.stop();
+                self.cluster.second.restart();
+            }
             (true, 0) => {
                 println!("stop Earmark");
                 self.cluster.earmark.stop();
@@ -60,21 +76,23 @@ impl Churn {
 
     pub fn change_something(&mut self) {
         let team = self.random.choice(&self.model.teams).unwrap().clone();
-        let (index, roll) = (self.random.usize(..self.model.apps.len()), self.random.u8(..26));
+        let (index, roll) = (self.random.usize(..self.model.apps.len()), self.random.u8(..31));
         let mut app = self.model.apps[index].clone();
         self.cluster.assert_pods_stayed(app.name);
         match roll {
             0 => {
                 println!("rename {team}");
                 self.model.rename(&team);
-                self.cluster.earmark.write_config(&self.model.config());
+                self.apply_teams();
+                self.cluster.configure(&self.model);
             }
             1..=2 => {
-                println!("give the namespace to {team}");
-                self.model.namespace_team = team;
+                self.model.namespace_team = (roll == 1).then_some(team);
+                println!("give the namespace to {:?}", self.model.namespace_team);
                 self.label_namespace();
             }
             20..=21 => self.edit_rules(team),
+            26 => self.restore_teams(),
             _ if app.replicas.is_none() || roll < 6 => self.scale(&mut app),
             6..=12 => {
                 println!("give {} to {team}", app.name);
@@ -86,16 +104,47 @@ impl Churn {
             15..=16 => self.drop_labels(&app),
             17..=18 => self.remove(&mut app),
             22..=24 => self.recreate(&app),
+            27..=29 => self.drop_ledger(&app),
             _ => self.settle(),
         }
         self.model.apps[index] = app;
+        for app in self.model.apps.iter().filter(|app| app.source == Source::Operator && app.replicas.is_some()) {
+            self.operate(app);
+        }
+    }
+
+    fn operate(&self, app: &App) {
+        self.cluster.operate(&self.cluster.lab.get(&widget(app)), deployment(app));
+    }
+
+    fn apply_teams(&self) {
+        self.cluster.lab.apply(&self.model.team_objects().to_string());
+    }
+
+    /// Deletes every Team, starts a replica without them, and brings them back.
+    fn restore_teams(&mut self) {
+        println!("delete and restore the Teams");
+        self.cluster.lab.kubectl("delete teams --all").run();
+        self.cluster.second.stop();
+        self.cluster.second.restart();
+        self.apply_teams();
+    }
+
+    /// An update that keeps every label and drops the annotations, while the leader may be changing.
+    fn drop_ledger(&mut self, app: &App) {
+        self.revive();
+        println!("drop a ledger of {} during a failover", app.name);
+        self.cluster.second.stop();
+        let pod = self.random.choice(self.cluster.pod_names(app)).unwrap();
+        self.cluster.lab.patch(&format!("{}/{pod}", collection("pods")), &json!({"metadata": {"annotations": null}}));
+        self.cluster.second.restart();
     }
 
     /// Adds rules that match too much, or reverts them.
     fn edit_rules(&mut self, team: String) {
         self.model.greedy = self.model.greedy.is_none().then_some(team);
         println!("set the greedy rules to {:?}", self.model.greedy);
-        self.cluster.earmark.write_config(&self.model.config());
+        self.cluster.configure(&self.model);
     }
 
     fn label_namespace(&self) {
@@ -119,6 +168,15 @@ impl Churn {
         println!("{} {} with {replicas} replicas", if exists { "scale" } else { "install" }, app.name);
         if app.is_release() {
             self.helm_upgrade(app);
+        } else if app.source == Source::Operator {
+            if !exists {
+                let metadata = json!({"name": app.name, "labels": {"part-of": "shop"}});
+                self.cluster.lab.create(
+                    &collection("widgets"),
+                    &json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": metadata}),
+                );
+            }
+            self.operate(app);
         } else if exists {
             self.cluster.lab.patch(&path(app), &json!({"spec": {"replicas": replicas}}));
         } else {
@@ -134,15 +192,16 @@ impl Churn {
     }
 
     fn state_team(&self, app: &App) {
-        let Cluster { lab, earmark, .. } = &self.cluster;
+        let lab = &self.cluster.lab;
         match app.source {
             Source::Values => self.helm_upgrade(app),
             Source::ConfigMap => {
                 let path = format!("{}/owner-of-{}", collection("configmaps"), app.name);
                 lab.patch(&path, &owner_config_map(app));
             }
-            Source::Rule => earmark.write_config(&self.model.config()),
-            Source::ByHand | Source::Namespace => {
+            Source::Rule => self.cluster.configure(&self.model),
+            Source::Claim | Source::Operator => self.apply_teams(),
+            Source::ByHand | Source::Key | Source::Namespace => {
                 lab.patch(&path(app), &json!({"metadata": deployment(app)["metadata"]}));
             }
         }
@@ -160,9 +219,7 @@ impl Churn {
             println!("strip the group from the Service of {}", app.name);
             let service = format!("{}/{}-web", collection("services"), app.name);
             self.cluster.lab.patch(&service, &json!({"metadata": {"labels": {GROUP: null}}}));
-        } else {
-            // While Earmark is down this would roll the workload, as the docs say.
-            self.revive();
+        } else if app.source != Source::Operator {
             println!("replace {}", app.name);
             self.cluster.lab.replace(&path(app), &deployment(app));
         }
@@ -170,8 +227,6 @@ impl Churn {
 
     /// Deletes a workload without its Pods, and creates it again from its manifest.
     fn recreate(&mut self, app: &App) {
-        // While Earmark is down this would roll the workload, as the docs say.
-        self.settle();
         println!("re-create {} over its Pods", app.name);
         let delete = |workloads: &str| {
             self.cluster.lab.kubectl(&format!("-n {NAMESPACE} delete --cascade=orphan {workloads}")).run()
@@ -181,14 +236,14 @@ impl Churn {
             self.helm_upgrade(app);
         } else {
             delete(&format!("deployment/{}", app.name));
-            self.create(app);
+            if app.source == Source::Operator { self.operate(app) } else { self.create(app) }
         }
         self.cluster.wait_adopted(app);
         self.cluster.assert_pods_stayed(app.name);
     }
 
     fn remove(&mut self, app: &mut App) {
-        if app.source == Source::Rule && self.model.greedy.is_some() {
+        if matches!(app.source, Source::Rule | Source::Claim) && self.model.greedy.is_some() {
             self.edit_rules(String::new());
         }
         // What stays behind keeps the team that it has, which is certain only once all is settled.
@@ -197,7 +252,7 @@ impl Churn {
         if app.is_release() {
             self.cluster.lab.helm(&format!("-n {NAMESPACE} uninstall {}", app.name)).run();
         } else {
-            self.cluster.lab.delete(&path(app));
+            self.cluster.lab.delete(&if app.source == Source::Operator { widget(app) } else { path(app) });
         }
         (app.replicas, app.last_team) = (None, app.team.clone());
         self.cluster.accept_pods(app);
@@ -208,6 +263,10 @@ fn path(app: &App) -> String {
     format!("{}/{}", collection("deployments"), app.name)
 }
 
+fn widget(app: &App) -> String {
+    format!("{}/{}", collection("widgets"), app.name)
+}
+
 fn owner_config_map(app: &App) -> Value {
     json!({
         "metadata": {"name": format!("owner-of-{}", app.name)},
@@ -216,9 +275,16 @@ fn owner_config_map(app: &App) -> Value {
 }
 
 fn deployment(app: &App) -> Value {
-    let labels = if app.source == Source::ByHand { json!({GROUP: app.team}) } else { json!({"tier": app.team}) };
+    let labels = match app.source {
+        Source::ByHand => json!({GROUP: app.team}),
+        Source::Key => json!({"team": app.team}),
+        Source::Operator => json!({}),
+        _ => json!({"tier": app.team}),
+    };
     let pod = json!({"containers": [{"name": "main", "image": "example.com/main:1"}]});
     json!({
+        "apiVersion": "apps/v1",
+        "kind": "Deployment",
         "metadata": {"name": app.name, "labels": labels},
         "spec": {
             "replicas": app.replicas,

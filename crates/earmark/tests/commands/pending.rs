@@ -35,7 +35,7 @@ fn the_state_of_the_server_is_named_as_the_cause() {
 }
 
 #[test]
-fn a_custom_resource_a_role_and_a_kind_without_rights_each_get_a_fix_that_works() {
+fn a_role_and_a_kind_without_rights_get_a_fix_and_a_custom_resource_is_not_pending() {
     let scene = Scene::new("kinds");
     let lab = &scene.lab;
     let version =
@@ -60,15 +60,13 @@ fn a_custom_resource_a_role_and_a_kind_without_rights_each_get_a_fix_that_works(
     for (object, cause) in [
         ("role/a", "holds every right that this grants"),
         ("pdb/a", "may not patch poddisruptionbudgets.policy"),
-        ("caches/a", "add example.com to owners.customResources"),
+        ("caches/a", "its API group is not in owners.customResources"),
     ] {
         wait_until(cause, || scene.earmark(&format!("explain {object}")).output().stdout.contains(cause));
     }
-    for object in ["role/a", "caches/a"] {
-        let advice = obstacle(&scene, object);
-        lab.earmark_command(BINARY, advice.split('`').nth(1).unwrap().strip_prefix("earmark").unwrap()).run();
-        assert_eq!(obstacle(&scene, object), "null");
-    }
+    let advice = obstacle(&scene, "role/a");
+    lab.earmark_command(BINARY, advice.split('`').nth(1).unwrap().strip_prefix("earmark").unwrap()).run();
+    assert_eq!(["role/a", "caches/a"].map(|object| obstacle(&scene, object)), ["null"; 2]);
 }
 
 #[test]

@@ -16,6 +16,7 @@ fn backfill_and_labeller_without_the_servers_configuration_keep_its_labels() {
     };
     let parent = create("by-rule", json!({}));
     let owner = json!({"apiVersion": "v1", "kind": "ConfigMap", "name": "by-rule", "uid": parent["metadata"]["uid"]});
+    create("by-key", json!({"labels": {"team": "e"}}));
     create("child", json!({"ownerReferences": [owner]}));
     for name in ["by-helm-rule", "by-other-prefix"] {
         let release = json!({"meta.helm.sh/release-name": name, "meta.helm.sh/release-namespace": "unconfigured"});
@@ -27,13 +28,13 @@ fn backfill_and_labeller_without_the_servers_configuration_keep_its_labels() {
         {"name": "by-rule", "supportGroup": "a", "service": "shop"},
         {"helmReleaseName": "by-helm-rule", "supportGroup": "b"},
     ]);
-    let config = json!({"owners": {"rules": rules, "helm": {"configMapPrefix": "team-of-"}}});
+    let config = json!({"owners": {"rules": rules, "helm": {"configMapPrefix": "team-of-"}, "from": [{"label": "team"}], "default": "f"}});
     scene.earmark("backfill --config").arg(files.write("server.yaml", config.to_string())).run();
     let teams = || {
-        let names = ["by-rule", "child", "by-helm-rule", "by-other-prefix", "app"];
+        let names = ["by-rule", "child", "by-helm-rule", "by-other-prefix", "app", "by-key"];
         names.map(|name| scene.labels(name)[GROUP].as_str().unwrap_or("-").to_owned()).concat()
     };
-    assert_eq!(teams(), "aabcd");
+    assert_eq!(teams(), "aabcde");
 
     let link = files.path().join("labeller");
     std::os::unix::fs::symlink(BINARY, &link).unwrap();
@@ -48,14 +49,14 @@ fn backfill_and_labeller_without_the_servers_configuration_keep_its_labels() {
         labeller().env("STATIC_RULES", rules.to_string()),
     ] {
         command.run();
-        assert_eq!(teams(), "aabcd", "after {command}");
+        assert_eq!(teams(), "aabcde", "after {command}");
     }
     scene.earmark("backfill").env("EARMARK_CONFIG", files.path().join("missing.yaml")).fails();
     assert_eq!(audit.writes("earmark"), []);
 
     // A configuration that is given does take back what it no longer says.
     labeller().env("STATIC_RULES", json!([rules[0]]).to_string()).run();
-    assert_eq!(teams(), "aa-cd");
+    assert_eq!(teams(), "aa-cde");
     scene.earmark("backfill --config -").stdin("{}").run();
-    assert_eq!(teams(), "ddddd");
+    assert_eq!(teams(), "dddddd");
 }

@@ -1,6 +1,6 @@
 //! The chart on AKS, AKS Automatic and GKE Autopilot, whose rules for webhooks are imitated here.
 
-use earmark_core::owner::{BUILT_IN_GROUPS, LABELLED};
+use earmark_core::{kind::BUILT_IN_GROUPS, owner::LABELLED};
 use earmark_lab::{Lab, Tool, wait_eq};
 use serde_json::{Value, json};
 

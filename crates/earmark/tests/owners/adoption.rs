@@ -50,7 +50,7 @@ fn a_workload_that_predates_earmark_gets_no_label_in_its_template() {
 
 #[test]
 fn a_workload_gets_the_labels_of_its_revision_whatever_the_team_and_the_mode_are_now() {
-    let scene = Scene::start("recreated", "");
+    let scene = Scene::start("recreated", "podTemplates: true");
     scene.own_app("a");
     assert!(apply(&scene, &manifests(&scene)).iter().all(|stored| stored["spec"]["template"].owner() == "a/app"));
     scene.wait_count("Pod", 2);
@@ -58,7 +58,7 @@ fn a_workload_gets_the_labels_of_its_revision_whatever_the_team_and_the_mode_are
     scene.wait_all(&["Pod", "ReplicaSet", "ControllerRevision"], "b/app");
     recreate(&scene, &manifests(&scene), "b/app");
 
-    scene.reconfigure("podTemplates: false");
+    scene.reconfigure("");
     wait_eq("a new template", "/", || scene.admit(&scene.of_app("StatefulSet", "other"))["spec"]["template"].owner());
     recreate(&scene, &manifests(&scene), "b/app");
     // The labels are still Earmark's, so a replacement keeps them, and a Pod's copy follows the team.
@@ -71,7 +71,7 @@ fn a_workload_gets_the_labels_of_its_revision_whatever_the_team_and_the_mode_are
 
 #[test]
 fn a_label_that_the_earlier_manifest_had_is_not_put_back() {
-    let scene = Scene::start("dropped", "");
+    let scene = Scene::start("dropped", "podTemplates: true");
     scene.own_app("a");
     let mut earlier = manifests(&scene);
     for manifest in &mut earlier {

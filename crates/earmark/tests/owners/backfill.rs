@@ -44,7 +44,7 @@ fn backfill_counts_then_writes_and_remove_takes_back_only_its_own() {
 
 #[test]
 fn remove_says_when_a_server_puts_labels_back_and_leaves_templates_unless_asked() {
-    let scene = Scene::start("removal", "");
+    let scene = Scene::start("removal", "podTemplates: true");
     scene.own_app("a");
     scene.create(&scene.of_app("Deployment", "web"));
     scene.wait_all(&["Pod"], "a/app");

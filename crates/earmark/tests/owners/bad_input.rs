@@ -111,7 +111,7 @@ fn a_ledger_of_a_later_release_stops_writes_and_one_that_does_not_parse_is_repla
 
     scene.set_owner("app", "b");
     scene.wait_owner("Secret", "extended", "b/app");
-    let entry = |value| json!({"rank": 3, "source": "owner-info", "value": value});
+    let entry = |value| json!({"by": "owner-config-map", "deployer": "ledgers/app", "rank": 3, "source": "owner-info", "value": value});
     let expected =
         json!({"later": {"a": [1]}, "v": 1, "wrote": {"labels": {"ccloud/service": entry("app"), GROUP: entry("b")}}});
     assert_eq!(scene.get("Secret", "extended").annotation(LEDGER), expected.to_string());

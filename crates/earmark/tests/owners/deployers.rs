@@ -3,9 +3,7 @@
 use serde_json::json;
 
 use crate::{
-    objects::{
-        GROUP, LEDGER, Object, SERVICE, collection, gzip, object, owner_config_map, release_json, release_secret,
-    },
+    objects::{GROUP, Object, SERVICE, collection, gzip, object, owner_config_map, release_json, release_secret},
     scene::{Scene, shop},
 };
 
@@ -13,8 +11,10 @@ const TRACKING: &str = "argocd.argoproj.io/tracking-id";
 
 #[test]
 fn argo_cd_gives_the_labels_that_someone_set_on_its_application() {
-    let scene =
-        Scene::start("argo", "argocd: {namespace: argo}, rules: [{argoApplication: 'remote-.*', supportGroup: far}]");
+    let scene = Scene::start(
+        "argo",
+        "argocd: {namespace: argo}, customResources: [rbac.authorization.k8s.io], rules: [{argoApplication: 'remote-.*', supportGroup: far}]",
+    );
     scene.create(&object("Application", "store").labelled(GROUP, "a").labelled(SERVICE, "store"));
     let tracked = |name: &str, id: &str| object("Deployment", name).annotated(TRACKING, id);
     scene.assert_explained(&scene.create(&tracked("web", "store:apps/Deployment:argo/web")), "a/store from argocd");
@@ -38,8 +38,16 @@ fn argo_cd_gives_the_labels_that_someone_set_on_its_application() {
     scene.wait_all(&["Deployment", "Pod"], "b/store");
 
     scene.own_app("platform");
-    assert_eq!(scene.create(&scene.of_app("Application", "bootstrapped")).owner(), "platform/app");
-    assert_eq!(owner("bootstrapped:apps/Deployment:argo/w"), "/");
+    assert_eq!(scene.create(&scene.of_app("Application", "bootstrapped")).owner(), "/");
+    earmark_lab::wait_eq("the team of a chain", "platform/", || owner("bootstrapped:apps/Deployment:argo/w"));
+    scene.label("Namespace", "argo", GROUP, Some("landlord"));
+    scene.create(&object("Application", "unowned"));
+    scene.assert_explained(
+        &scene.create(&tracked("plain", "unowned:apps/Deployment:argo/plain")),
+        "landlord/ from namespace",
+    );
+    scene.label("Namespace", "argo", GROUP, None);
+    scene.wait_owner("Deployment", "plain", "/");
 
     let by_label = object("Secret", "by-label").labelled("app.kubernetes.io/instance", "store");
     assert_eq!(scene.create(&by_label).owner(), "/");
@@ -64,11 +72,6 @@ fn each_instance_of_argo_cd_is_known_by_its_installation_id() {
     scene.create(&tracked("first", "one"));
     scene.wait_owner("Secret", "first", "first/");
     assert_eq!(scene.create(&tracked("second", "two")).owner(), "/");
-    // As the first release left it.
-    let entry = json!({"rank": 6, "source": "argocd", "value": "first"});
-    let ledger = json!({"v": 1, "wrote": {"labels": {GROUP: entry}}}).to_string();
-    scene.create(&tracked("remote", "in-another-cluster").labelled(GROUP, "first").annotated(LEDGER, &ledger));
-    scene.wait_owner("Secret", "remote", "/");
 
     install("argo-two", "two", "second");
     scene.wait_owner("Secret", "second", "second/");
@@ -87,7 +90,7 @@ fn a_release_that_helm_stores_in_config_maps_gives_its_owner() {
         scene.lab.helm(&args).arg(shop()).env("HELM_DRIVER", "configmap").run();
     };
     helm("a");
-    assert_eq!(scene.get("Deployment", "shop-web")["spec"]["template"].owner(), "a/shop");
+    assert_eq!(scene.get("Deployment", "shop-web").owner(), "a/shop");
     scene.wait_owner("ConfigMap", "shop-schema", "a/shop");
     helm("b");
     scene.wait_all(&["Deployment", "StatefulSet", "Pod"], "b/shop");
@@ -137,7 +140,7 @@ fn flux_says_where_the_release_is_stored_and_gives_its_own_labels() {
 
 #[test]
 fn a_hook_is_found_by_kind_name_and_namespace_in_the_releases() {
-    let scene = Scene::start("hooks", "");
+    let scene = Scene::start("hooks", "customResources: [rbac.authorization.k8s.io]");
     scene.lab.namespace("hooks-home");
     let hook = |kind, name: &str, manifest: &str| json!({"kind": kind, "name": name, "manifest": manifest, "events": ["pre-install"]});
     let hooks = [

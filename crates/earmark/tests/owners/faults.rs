@@ -43,7 +43,7 @@ fn failures(outcome: &Value) -> String {
 #[test]
 fn a_broken_api_a_forbidden_kind_and_a_role_hold_back_nothing_else() {
     let lab = Lab::builder().without_controller_manager().start();
-    let mut scene = Scene::in_lab(&lab, "faults", "");
+    let mut scene = Scene::in_lab(&lab, "faults", "customResources: [rbac.authorization.k8s.io]");
     let service = json!({"group": "broken.example.com", "version": "v1", "groupPriorityMinimum": 1, "versionPriority": 1, "insecureSkipTLSVerify": true, "service": {"namespace": "faults", "name": "none"}});
     lab.create(
         "/apis/apiregistration.k8s.io/v1/apiservices",
@@ -60,7 +60,7 @@ fn a_broken_api_a_forbidden_kind_and_a_role_hold_back_nothing_else() {
     scene.label("Namespace", "faults", GROUP, Some("lower"));
     let allowed = "namespaces configmaps secrets serviceaccounts roles";
     scene.user =
-        user_with(&lab, "narrow", &[("get list watch patch", allowed), ("get", "widgets"), ("create", "events")]);
+        user_with(&lab, "narrow", &[("get list watch patch", allowed), ("list", "widgets"), ("create", "events")]);
     wait_until("the rights and the broken API are in force", || {
         scene.user.request("GET", &scene.path("Role", "powerful"), &Value::Null).status == 200
             && lab.get("/apis").to_string().contains("broken.example.com")

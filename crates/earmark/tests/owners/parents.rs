@@ -31,6 +31,18 @@ fn owner_references_are_followed_to_any_kind_and_checked_by_uid() {
 }
 
 #[test]
+fn a_parent_in_a_group_that_is_not_read_is_passed_over_and_explain_names_the_value() {
+    let scene = Scene::start("unread", "readGroups: []");
+    scene.label("Namespace", "unread", GROUP, Some("landlord"));
+    let (audit, widget) = (scene.lab.audit(), scene.create(&object("Widget", "operator").labelled(GROUP, "a")));
+    assert_eq!(scene.create(&object("Pod", "operated").owned_by(&widget, true)).owner(), "landlord/");
+    assert!(scene.earmark("explain pod/operated").run().contains("add example.com to the chart's readGroups"));
+    assert!(audit.reads(scene.user.name()).iter().all(|call| call.resource != "widgets"));
+    scene.reconfigure("readGroups: [example.com]");
+    scene.wait_owner("Pod", "operated", "a/");
+}
+
+#[test]
 fn annotations_and_fields_name_a_parent() {
     let scene = Scene::start("implied", "");
     for (kind, name) in [("Ingress", "web"), ("Certificate", "tls"), ("VerticalPodAutoscaler", "scaler")] {

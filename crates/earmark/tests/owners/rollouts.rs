@@ -21,7 +21,7 @@ fn wait_observed(scene: &Scene, kind: &str, name: &str) -> Value {
 
 #[test]
 fn re_apply_replace_scale_and_undo_make_no_further_replica_set() {
-    let scene = Scene::start("kubectl", "");
+    let scene = Scene::start("kubectl", "podTemplates: true");
     scene.own_app("a");
     let manifest = scene.of_app("Deployment", "web").with("/spec/strategy/type", "Recreate").to_string();
     scene.kubectl("apply -f -").stdin(&manifest).run();
@@ -63,6 +63,22 @@ fn re_apply_replace_scale_and_undo_make_no_further_replica_set() {
     scene.set_owner("app", "d");
     scene.wait_all(&["Deployment", "ReplicaSet", "Pod"], "d/app");
     scene.assert_nothing_was_refused();
+}
+
+#[test]
+fn by_default_a_replacement_while_earmark_is_down_rolls_nothing() {
+    let scene = Scene::start("replaced", "");
+    scene.install_shop("a");
+    scene.wait_all(&["Pod"], "a/shop");
+    let children = || ["Pod", "ReplicaSet", "ControllerRevision"].map(|kind| scene.uids(kind));
+    let before = children();
+    scene.server().kill();
+    scene.helm_shop("upgrade --server-side=false --force-replace --set global.greenhouse.ownedBy=b shop");
+    assert_eq!(wait_observed(&scene, "Deployment", "shop-web").owner(), "/");
+    wait_observed(&scene, "StatefulSet", "shop-database");
+    scene.server().restart();
+    scene.wait_all(&["Deployment", "StatefulSet", "Pod"], "b/shop");
+    assert_eq!(children(), before);
 }
 
 #[test]
@@ -113,7 +129,8 @@ fn helm_upgrade_and_rollback_keep_the_pods_with_either_helm() {
 
 #[test]
 fn a_job_keeps_the_labels_that_the_api_server_gives_it_and_can_be_updated() {
-    let scene = Scene::start("jobs", "rules: [{namespace: jobs, kind: Job|CronJob, supportGroup: a}]");
+    let scene =
+        Scene::start("jobs", "podTemplates: true, rules: [{namespace: jobs, kind: Job|CronJob, supportGroup: a}]");
     let bare = object("Job", "bare");
     for job in [bare.clone(), object("Job", "templated").with("/spec/template/metadata/labels/app", "x")] {
         let name = job.name();
@@ -142,7 +159,7 @@ fn a_job_keeps_the_labels_that_the_api_server_gives_it_and_can_be_updated() {
 
 #[test]
 fn only_the_pod_template_of_a_workload_without_a_controller_is_written() {
-    let scene = Scene::start("templates", "");
+    let scene = Scene::start("templates", "podTemplates: true");
     scene.own_app("a");
     for kind in ["Deployment", "StatefulSet", "DaemonSet"] {
         let (admitted, sent) = (scene.admit(&scene.of_app(kind, "w")), object(kind, "w"));
@@ -169,7 +186,7 @@ fn only_the_pod_template_of_a_workload_without_a_controller_is_written() {
 
 #[test]
 fn a_label_that_a_selector_rules_out_is_not_written() {
-    let scene = Scene::start("selectors", "");
+    let scene = Scene::start("selectors", "podTemplates: true");
     scene.own_app("a");
     let not_in = json!([{"key": GROUP, "operator": "NotIn", "values": ["a"]}]);
     let created =
@@ -214,7 +231,7 @@ fn an_update_gains_labels_only_where_there_is_no_reconciler() {
 fn an_injected_label_is_carried_forward_after_its_key_has_left_the_configuration() {
     let scene = Scene::start(
         "forgotten",
-        "inherit: [cost], rules: [{namespace: forgotten, supportGroup: a, labels: {cost: '7'}}]",
+        "podTemplates: true, inherit: [cost], rules: [{namespace: forgotten, supportGroup: a, labels: {cost: '7'}}]",
     );
     let manifest = object("Deployment", "web").with("/spec/replicas", 0);
     assert_eq!(scene.create(&manifest)["spec"]["template"].label("cost"), "7");
@@ -222,7 +239,7 @@ fn an_injected_label_is_carried_forward_after_its_key_has_left_the_configuration
     scene.wait_owner("Deployment", "web", "b/");
     let replace = |manifest: &Value| scene.kubectl("replace -o json -f -").stdin(manifest.to_string()).json();
     let replaced = replace(&manifest);
-    assert_eq!((replaced.label("cost"), replaced["spec"]["template"].label("cost")), ("7", "7"));
+    assert_eq!((replaced.label("cost"), replaced["spec"]["template"].label("cost")), ("", "7"));
     let own = replace(&manifest.labelled("cost", "8").with("/spec/template/metadata/labels/cost", "9"));
     assert_eq!((own.label("cost"), own["spec"]["template"].label("cost")), ("8", "9"));
 }

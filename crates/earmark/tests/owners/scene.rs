@@ -233,5 +233,8 @@ pub fn shop() -> impl AsRef<std::ffi::OsStr> {
 }
 
 fn config(namespace: &str, owners: &str) -> String {
-    format!("{{writesPerSecond: 500, nodes: {{enabled: false}}, owners: {{namespaces: [{namespace}], {owners}}}}}")
+    let grace = if owners.contains("grace:") { "" } else { "grace: 0s, " };
+    format!(
+        "{{writesPerSecond: 500, nodes: {{enabled: false}}, owners: {{namespaces: [{namespace}], {grace}{owners}}}}}"
+    )
 }

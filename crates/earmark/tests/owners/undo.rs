@@ -36,7 +36,7 @@ fn workloads_template() -> String {
 
 #[test]
 fn reverting_a_rule_that_matched_too_much_returns_every_object() {
-    let right = "{namespace: wrong-rule, name: 'ruled|gone', supportGroup: ruled, service: own}";
+    let right = "{namespace: wrong-rule, name: ruled, supportGroup: ruled, service: own}";
     let scene = Scene::start("wrong-rule", &format!("rules: [{right}]"));
     for kind in WORKLOADS {
         scene.create(&scene.of_app(kind, &kind.to_lowercase()));
@@ -44,20 +44,19 @@ fn reverting_a_rule_that_matched_too_much_returns_every_object() {
     scene.create(&object("Deployment", "ruled"));
     // This claim's owner exists only in its ledger.
     let claims = json!([{"metadata": {"name": "data"}, "spec": claim_spec()}]);
-    scene.create(&object("StatefulSet", "gone").with("/spec/volumeClaimTemplates", claims));
+    scene.create(&object("StatefulSet", "gone").labelled(GROUP, "own").with("/spec/volumeClaimTemplates", claims));
     scene.wait_count("Pod", 4);
     scene.lab.delete(&scene.path("StatefulSet", "gone"));
     scene.wait_count("Pod", 3);
     scene.wait_count("ControllerRevision", 2);
     scene.settle();
     let (before, pods) = (owners(&scene), scene.uids("Pod"));
-    assert_eq!((&*before["Pod statefulset-0"], &*before["PersistentVolumeClaim data-gone-0"]), ("/", "ruled/own"));
+    assert_eq!((&*before["Pod statefulset-0"], &*before["PersistentVolumeClaim data-gone-0"]), ("/", "own/"));
 
     let greedy =
         "{helmReleaseNamespace: '^wrong-rule$', supportGroup: greedy}, {namespace: wrong-rule, supportGroup: greedy}";
     scene.reconfigure(&format!("rules: [{greedy}, {right}]"));
     scene.wait_all(&WITH_CHILDREN, "greedy/");
-    scene.wait_all(&["PersistentVolumeClaim"], "greedy/");
     scene.reconfigure(&format!("rules: [{right}]"));
     wait_eq("the owners", before, || owners(&scene));
     let released = scene.get("DaemonSet", "daemonset");
@@ -66,11 +65,33 @@ fn reverting_a_rule_that_matched_too_much_returns_every_object() {
     scene.label("Namespace", "wrong-rule", GROUP, Some("landlord"));
     scene.reconfigure("");
     scene.wait_all(&WITH_CHILDREN, "landlord/");
-    assert_eq!(
-        (scene.get("PersistentVolumeClaim", "data-gone-0").owner(), scene.uids("Pod")),
-        ("ruled/own".into(), pods)
-    );
+    assert_eq!((scene.get("PersistentVolumeClaim", "data-gone-0").owner(), scene.uids("Pod")), ("own/".into(), pods));
     scene.assert_nothing_was_refused();
+}
+
+#[test]
+fn a_label_that_is_taken_off_a_namespace_leaves_its_objects_once_the_grace_has_passed() {
+    let scene = Scene::start("grace", "grace: 1h, default: platform");
+    scene.label("Namespace", "grace", GROUP, Some("wrong"));
+    scene.create(&object("Deployment", "web"));
+    scene.wait_all(&["Deployment", "ReplicaSet", "Pod"], "wrong/");
+    scene.settle();
+
+    let audit = scene.lab.audit();
+    for team in [None, Some("wrong"), None] {
+        scene.label("Namespace", "grace", GROUP, team);
+        scene.settle();
+    }
+    assert_eq!(scene.writes(&audit), []);
+    assert!(scene.earmark("explain deployment/web").run().contains("the server waits 1h"));
+
+    scene.reconfigure("grace: 2s, default: platform");
+    scene.wait_all(&["Deployment", "ReplicaSet", "Pod"], "platform/");
+    scene.label("Namespace", "grace", GROUP, Some("right"));
+    scene.reconfigure("grace: 1s");
+    scene.wait_all(&["Deployment", "ReplicaSet", "Pod"], "right/");
+    scene.label("Namespace", "grace", GROUP, None);
+    scene.wait_all(&["Deployment", "ReplicaSet", "Pod"], "/");
 }
 
 #[test]
@@ -98,7 +119,7 @@ fn remove_takes_back_one_key_that_has_left_the_configuration() {
     let rule = |labels| format!("rules: [{{namespace: mistyped, supportGroup: a, labels: {labels}}}]");
     let scene = Scene::without_server("mistyped", &rule("{}"));
     scene.serve(|server| server);
-    scene.reconfigure(&format!("inherit: [cots], {}", rule("{cots: '7'}")));
+    scene.reconfigure(&format!("podTemplates: true, inherit: [cots], {}", rule("{cots: '7'}")));
     wait_eq("a new object's label", "7", || scene.admit(&object("Secret", "s")).label("cots").to_owned());
     for kind in WORKLOADS {
         scene.create(&object(kind, &kind.to_lowercase()));
@@ -131,7 +152,7 @@ fn remove_takes_back_one_key_that_has_left_the_configuration() {
 
 #[test]
 fn remove_leaves_no_copy_on_a_replica_set_unless_the_template_needs_it() {
-    let scene = Scene::without_server("leftovers", "");
+    let scene = Scene::without_server("leftovers", "podTemplates: true");
     scene.own_app("a");
     scene.create(&scene.of_app("Deployment", "earlier"));
     scene.serve(|server| server);

@@ -103,7 +103,9 @@ fn a_job_without_labels_keeps_those_of_its_template() {
 #[test]
 fn a_hostile_name_stays_text() {
     let pod = json!({"apiVersion": "example.com/v1", "kind": "Widget", "metadata": {"name": "a\u{1b}[2J\nb", "namespace": "search"}});
-    let printed = plan("-f - examples/manifests/search.yaml").stdin(pod.to_string()).run();
+    let files = earmark_lab::Scratch::create();
+    let config = files.write("config.yaml", "owners: {customResources: [example.com]}");
+    let printed = plan("-f - examples/manifests/search.yaml --config").arg(config).stdin(pod.to_string()).run();
     assert!(printed.contains(r"a\u{1b}[2J\nb") && !printed.contains('\u{1b}'), "{printed}");
 }
 

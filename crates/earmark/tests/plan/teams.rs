@@ -41,7 +41,7 @@ fn a_check_fails_on_each_fault_of_a_team_and_names_its_place() {
     for (input, errors, named) in [
         (two(wide, wide) + WORKLOAD, 2, ":7: Team b: owns[0] of Team a and owns[0] of Team b claim the same"),
         (two(wide, other) + WORKLOAD, 1, "Deployment shop/web: owns[0] of Team a and owns[0] of Team b claim the same"),
-        (two("owns: [{nodePool: gpu}]", "owns: [{nodePool: 'g.*'}]"), 2, "claim the same"),
+        (two("owns: [{nodePool: gpu}]", "owns: [{nodePool: gpu}]"), 2, "claim the same"),
         (two("aliases: [x]", "aliases: [X]"), 2, "both go by"),
         (two("parent: b", "parent: a"), 2, "form a circle"),
         (team("a", "owns: [{namespace: 'pay-('}]"), 1, ":2: Team a: owns[0].namespace"),

@@ -68,6 +68,41 @@ fn deleting_the_crd_and_installing_it_anew_changes_nothing() {
 }
 
 #[test]
+fn deleting_every_team_and_restoring_them_one_by_one_writes_nothing_and_is_told() {
+    let scene = Scene::new("restored", "grace: 1h, default: platform, from: [{label: team}]");
+    let [web, _] = populate(&scene);
+    scene.team("payments", &json!({"aliases": ["pay"], "labels": {COST: "4100"}, "owns": [{"namespace": "restored"}]}));
+    let paths = [
+        web,
+        scene.deployment(&json!({"name": "aliased", "labels": {"team": "pay"}})),
+        scene.deployment(&json!({"name": "no-team", "labels": {"team": "backend"}})),
+    ];
+    let server = scene.server().start();
+    wait_owned(&scene, &paths, "payments/4100");
+    let (saved, versions) = (scene.lab.get(&format!("{TEAMS}/payments")), || {
+        paths.each_ref().map(|path| scene.lab.get(path)["metadata"]["resourceVersion"].take())
+    });
+    scene.settle(&server);
+    let before = versions();
+
+    scene.lab.kubectl("delete teams --all").run();
+    server.restart();
+    let unverified = || server.metrics().count("earmark_unverified_objects", &[("component", "owners")]);
+    wait_until("the metric counts them", || unverified() >= 3);
+    let events = "/api/v1/namespaces/restored/events?fieldSelector=reason=SourceUnseen,type=Warning";
+    wait_until("there is a Warning", || !scene.lab.list(events).is_empty());
+    assert!(scene.command("explain deployment/web").run().contains("there is none or they cannot be listed"));
+
+    scene.team("ads", &json!({}));
+    scene.wait_status("ads", "Valid");
+    scene.settle(&server);
+    scene.team("payments", &saved["spec"]);
+    scene.wait_status("payments", "Valid");
+    wait_until("all is verified again", || unverified() == 0);
+    assert_eq!(versions(), before);
+}
+
+#[test]
 fn a_list_that_does_not_end_or_is_forbidden_changes_nothing() {
     let scene = Scene::new("unlisted", "");
     let paths = populate(&scene);

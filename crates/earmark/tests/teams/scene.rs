@@ -35,7 +35,8 @@ impl Scene {
 
     fn config(&self) -> String {
         let Self { namespace, owners, .. } = self;
-        format!("owners: {{namespaces: [{namespace}], inherit: [{COST}], {owners}}}")
+        let grace = if owners.contains("grace:") { "" } else { "grace: 0s, " };
+        format!("owners: {{namespaces: [{namespace}], inherit: [{COST}], {grace}{owners}}}")
     }
 
     pub fn server(&self) -> EarmarkBuilder {

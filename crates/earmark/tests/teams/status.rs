@@ -83,3 +83,28 @@ fn an_invalid_team_keeps_its_last_valid_version_and_a_circle_its_labels() {
     scene.lab.delete(&format!("{TEAMS}/payments"));
     expect("/");
 }
+
+#[test]
+fn a_claim_that_is_outranked_or_matches_nothing_shows_in_diff_the_status_and_explain() {
+    const OUTRANKED: &str = "owns[0] is outranked: Deployment split/web has the team payments from own-key";
+    let scene = Scene::new("split", "from: [{label: team}]");
+    scene.team("payments", &json!({}));
+    let web = scene.deployment(&json!({"name": "web", "labels": {"team": "payments"}}));
+    let _server = scene.server().start();
+    scene.wait_owner(&web, "payments/");
+
+    let spec = json!({"owns": [{"namespace": "split"}, {"namespace": "spilt"}]});
+    let config = scene.lab.file("split.yaml", "owners: {namespaces: [split], from: [{label: team}]}");
+    let diff = scene.lab.earmark_command(crate::BINARY, "diff -o json -f - --config").arg(config);
+    let warnings = diff.stdin(crate::scene::team("cards", &spec).to_string()).json()["warnings"].to_string();
+    assert!(warnings.contains(OUTRANKED) && warnings.contains("owns[1] matches nothing"), "{warnings}");
+
+    scene.team("cards", &spec);
+    assert_eq!(scene.wait_status("cards", "nothing"), format!("Valid: {OUTRANKED}; owns[1] matches nothing"));
+    let explained = scene.command("explain deployment/web").run();
+    assert!(explained.contains("owns[0] of Team cards matches, and is outranked by own-key"), "{explained}");
+    assert!(scene.command("explain team/cards").run().contains("owns[1] matches nothing"));
+
+    scene.lab.patch(&web, &json!({"metadata": {"labels": {"team": null}}}));
+    scene.wait_status("cards", "Valid: owns[1] matches nothing");
+}

@@ -6,7 +6,7 @@ use arc_swap::ArcSwap;
 use earmark_core::{
     Text,
     kind::Kind,
-    owner::{ObjectId, Problem, Projection, Settings, TeamChange},
+    owner::{ObjectId, Problem, Projection, Settings},
 };
 use parking_lot::{Mutex, RwLock};
 use tokio::sync::{Notify, watch};
@@ -66,8 +66,6 @@ pub(super) struct Changes {
     pub objects: Vec<Arc<ObjectId>>,
     /// Those that depend on these.
     pub facts: HashSet<FactId>,
-    /// Those that these can affect.
-    pub teams: Vec<TeamChange>,
 }
 
 impl Cache {

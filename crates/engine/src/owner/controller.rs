@@ -2,7 +2,7 @@
 
 use std::{convert::Infallible, sync::Arc};
 
-use earmark_core::owner::{Need, Settings, TeamChange, Wanted, well_known};
+use earmark_core::owner::{Need, Settings, Wanted, well_known};
 use futures::{FutureExt, future::BoxFuture};
 use tokio::sync::watch;
 
@@ -75,10 +75,7 @@ impl OwnerController {
         let earlier = cache.settings.swap(Arc::clone(settings));
         if !Arc::ptr_eq(&earlier, settings) {
             cache.rewatch.notify_one();
-            match TeamChange::between(&earlier, settings) {
-                Some(change) => cache.record_changes(|changes| changes.teams.push(change)),
-                None => cache.record_changes(|changes| changes.all = true),
-            }
+            cache.record_changes(|changes| changes.all = true);
             self.cache.send_if_modified(|_| earlier.config.reconcile != settings.config.reconcile);
         }
     }
@@ -114,6 +111,7 @@ impl Controller for OwnerController {
         let reconcile = |cache: Arc<Cache>| async move {
             let reconciles = cache.settings.load().config.reconcile;
             if !reconciles {
+                cache.context.observations.set_remarks_on_claims(Conflicts::new());
                 cache.context.observations.set_conflicts_over_objects(Conflicts::new());
             }
             tokio::select! {

@@ -10,7 +10,7 @@ use std::{
 
 use earmark_core::{
     Text,
-    owner::{Claimable, ObjectId, ReleaseId, TeamChange, TeamReads},
+    owner::{ClaimMatch, ClaimReview, ObjectId, ReleaseId, Unseen},
 };
 
 use super::workload_count::COUNTED;
@@ -35,10 +35,6 @@ impl FactId {
         Self::of(id)
     }
 
-    pub fn of_teams(reads: &TeamReads) -> impl Iterator<Item = Self> {
-        reads.names.iter().map(Self::of).chain(reads.claimable.iter().map(Self::of))
-    }
-
     fn of(name: &impl std::hash::Hash) -> Self {
         let [a, b, c, d, ..] = fingerprint(name).to_le_bytes();
         Self(u32::from_le_bytes([a, b, c, d]))
@@ -56,6 +52,9 @@ pub(super) struct Basis {
     pub group: Option<Text>,
     /// The pairs of Teams between which only their names decided.
     pub ties: Box<[[Text; 2]]>,
+    pub claims: Box<[ClaimMatch]>,
+    /// Why the object keeps a label that no source gives today.
+    pub unseen: Option<Unseen>,
 }
 
 #[derive(Default)]
@@ -63,8 +62,6 @@ pub(super) struct Dependents {
     basis_of: HashMap<Arc<ObjectId>, Arc<Basis>>,
     objects_on: HashMap<Arc<Basis>, HashSet<Arc<ObjectId>>>,
     by_fact: BTreeSet<(FactId, Arc<Basis>)>,
-    /// What decisions have looked for claims to. A new claim is tried on these, which are far fewer than the objects.
-    claimable: HashSet<Claimable>,
 }
 
 impl Dependents {
@@ -101,21 +98,26 @@ impl Dependents {
         bases.filter_map(|(_, basis)| self.objects_on.get(basis)).flatten()
     }
 
-    pub fn note_claimable(&mut self, claimable: impl IntoIterator<Item = Claimable>) {
-        self.claimable.extend(claimable);
+    pub fn review_claims(&self) -> ClaimReview {
+        let mut review = ClaimReview::default();
+        self.objects_on.keys().flat_map(|basis| &basis.claims).for_each(|matched| review.add(matched));
+        review
     }
 
-    /// Drops what no decision rests on any more.
-    pub fn sweep(&mut self) {
-        let mut claimable = std::mem::take(&mut self.claimable);
-        claimable.retain(|object| self.of(FactId::of(object)).next().is_some());
-        self.claimable = claimable;
-    }
-
-    /// The facts that a change of the Teams amounts to.
-    pub fn changed_by(&self, change: &TeamChange) -> Vec<FactId> {
-        let claimed = self.claimable.iter().filter(|object| change.may_claim(object));
-        change.names.iter().map(FactId::of).chain(claimed.map(FactId::of)).collect()
+    /// How many objects keep a label for each cause, with an example that is a workload if it can be.
+    pub fn unverified(&self) -> BTreeMap<Unseen, (usize, Arc<ObjectId>)> {
+        let order = |id: &Arc<ObjectId>| (!COUNTED.contains(&id.kind), Arc::clone(id));
+        let mut causes: BTreeMap<_, (usize, Arc<ObjectId>)> = BTreeMap::new();
+        for (basis, objects) in &self.objects_on {
+            let Some(cause) = basis.unseen else { continue };
+            let Some(example) = objects.iter().min_by_key(|id| order(id)) else { continue };
+            let (count, first) = causes.entry(cause).or_insert_with(|| (0, Arc::clone(example)));
+            *count += objects.len();
+            if order(example) < order(first) {
+                *first = Arc::clone(example);
+            }
+        }
+        causes
     }
 
     /// Each tie, for both its Teams. The example is a workload if it can be, as those do not come and go.

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use earmark_cluster::{Error, Form};
 use earmark_core::{
-    Text,
-    owner::{self, Knowledge, Occasion, Reason, ResolveOptions, Settings},
+    owner::{self, Occasion, Reason, ResolveOptions, Settings, Skip},
+    team,
 };
+use serde_json::Value;
 
 use super::{
     cache::{Cache, Watched},
@@ -33,18 +34,17 @@ pub(super) async fn explain(
     let Question { resource, id, .. } = question;
     let Some(object) = fetch::read(&context.api, settings, resource, id, Form::Whole).await? else { return Ok(()) };
     let cache = Cache::new(context.clone(), Arc::new(settings.clone()), Watched::Nowhere, READS_PER_SECOND);
-    let (record, options) = (object.record.clone(), ResolveOptions { is_new: false, with_trace: true });
+    let (record, options) =
+        (object.record.clone(), ResolveOptions { is_new: false, with_trace: true, with_claims: true });
     let decision =
         view::resolve(&cache, Purpose::Survey, |view| owner::resolve(settings, view, &record, options)).await.value;
     let pending = owner::plan(settings, &record, &decision, Occasion::Reconcile);
 
     let ownership = &decision.ownership;
     let (group, service) = (ownership.group(settings).cloned(), ownership.value(&settings.service).cloned());
-    let source = match ownership.owner.get(&settings.group).filter(|_| group.is_some()) {
-        Some(_) if ownership.by_hand.contains_key(&settings.group) => Some(Text::new_static("own-labels")),
-        entry => entry.map(|entry| entry.source.clone()),
-    };
-    let is_unowned = group.is_none() && !ownership.incomplete && decision.skip.is_none();
+    let source = ownership.source(settings);
+    let is_unowned =
+        group.is_none() && !ownership.incomplete && matches!(decision.skip, None | Some(Skip::KindNotLabelled));
     let fix = if is_unowned {
         Some(owner::smallest_fix(settings, ownership.top.as_ref().unwrap_or(&record)))
     } else {
@@ -55,7 +55,10 @@ pub(super) async fn explain(
     trace.text = match (&group, &source) {
         (Some(group), Some(source)) => {
             let service = service.as_ref().map(|service| format!(", service {service}")).unwrap_or_default();
-            format!("{id} belongs to {group}{service} ({source}{})", if ownership.orphaned { ", orphaned" } else { "" })
+            format!(
+                "{id} belongs to {group}{service} ({source}{})",
+                if ownership.is_orphaned() { ", orphaned" } else { "" }
+            )
         }
         _ if ownership.incomplete => format!("{id} has no owner that could be found"),
         _ => format!("{id} has no owner"),
@@ -63,12 +66,26 @@ pub(super) async fn explain(
     if let Some(skip) = decision.skip {
         trace.say(format!("Earmark leaves it as it is: {skip}"));
     }
+    if decision.skip == Some(Skip::KindNotLabelled) && !ownership.labels.ours.is_empty() {
+        trace.say(
+            "nothing keeps true the labels that Earmark once wrote on it: `earmark remove --stale` takes them off",
+        );
+    }
+    if id.kind == team::KIND {
+        let stored: Value = context.api.get_as(&resource.object("", &id.name)).await?.unwrap_or_default();
+        if let Some(message) = stored["status"]["conditions"][0]["message"].as_str().filter(|text| !text.is_empty()) {
+            trace.say(format!("its status says: {message}"));
+        }
+    }
     let problems = decision.problems.iter().chain(&pending.problems);
     for problem in problems.filter(|problem| problem.reason != Reason::NotLabelled) {
         trace.say(format!("problem: {}", problem.message));
     }
     for change in &pending.labels {
         trace.say(format!("pending: {change}"));
+    }
+    if pending.are_a_loss(settings, &decision) && !settings.grace.is_zero() {
+        trace.say(format!("the server waits {} before it writes this, as owners.grace says", settings.config.grace));
     }
     if !pending.is_empty() {
         let patch = pending.merge_patch(&object.record, &object.resource_version, &resource.api_version());
@@ -83,17 +100,13 @@ pub(super) async fn explain(
             None => None,
         };
     }
-    let is_from_rule = ownership.ours.get(&settings.group).is_some_and(|entry| entry.source == "static-config");
-    if is_from_rule && settings.knowledge == Knowledge::Defaults {
-        trace.say("hint: a rule set this, and none is configured here: pass the server's configuration with --config");
-    }
     if let Some(fix) = &fix {
         let place =
             ownership.top.as_ref().filter(|_| is_unowned).map(|top| format!(" for {}", top.id)).unwrap_or_default();
         trace.say(format!("fix{place}: {fix}"));
     }
     (explanation.group, explanation.service, explanation.source, explanation.fix) = (group, service, source, fix);
-    (explanation.orphaned, explanation.pending) = (ownership.orphaned, pending.preview(&record).writes);
+    (explanation.orphaned, explanation.pending) = (ownership.is_orphaned(), pending.preview(&record).writes);
     explanation.trace.push(trace);
     Ok(())
 }

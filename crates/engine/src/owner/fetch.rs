@@ -2,7 +2,10 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use earmark_cluster::{Api, Error, Form, Query, RateLimit, Resource, discovery::Discovery};
+use earmark_cluster::{
+    Api, Error, Form, Query, RateLimit, Resource,
+    discovery::{Discovery, Served},
+};
 use earmark_core::{
     Text,
     kind::Kind,
@@ -87,10 +90,10 @@ impl Fetch<'_> {
     }
 
     async fn object(&self, wanted: &Wanted) -> Answer<Fact<Found>> {
-        let Some(resource) = self.resource(wanted).await? else { return Ok(Fact::Absent) };
+        let Some(served) = self.served(wanted).await? else { return Ok(Fact::Absent) };
         let id = &wanted.id;
         // A cluster-scoped object cannot have a namespaced owner, and an annotation may name anything.
-        if (resource.namespaced && !is_dns_subdomain(&id.namespace)) || !is_object_name(&id.name) {
+        if (served.resource.namespaced && !is_dns_subdomain(&id.namespace)) || !is_object_name(&id.name) {
             return Ok(Fact::Absent);
         }
         let watched = {
@@ -103,9 +106,13 @@ impl Fetch<'_> {
         let (cache, asked) = (Arc::clone(self.cache), wanted.clone());
         let read = async move {
             let form = if asked.whole { Form::Whole } else { form_of(&asked.id.kind) };
-            let object = read(&cache.context.api, &cache.settings.load_full(), &resource, &asked.id, form)
-                .await
-                .map_err(cause)?;
+            let (api, settings) = (&cache.context.api, cache.settings.load_full());
+            let object = if served.supports("list") && !settings.config.labels_kind(&asked.id.kind) {
+                list_one(api, &settings, &served.resource, &asked.id, form).await
+            } else {
+                read(api, &settings, &served.resource, &asked.id, form).await
+            };
+            let object = object.map_err(cause)?;
             if let Some(whole) = object.as_ref().filter(|_| asked.whole) {
                 cache.index.write().complete(whole);
             }
@@ -116,7 +123,7 @@ impl Fetch<'_> {
     }
 
     /// Where the object's kind is served, if it is.
-    async fn resource(&self, wanted: &Wanted) -> Answer<Option<Resource>> {
+    async fn served(&self, wanted: &Wanted) -> Answer<Option<Served>> {
         let (kinds, kind) = (&self.cache.context.kinds, &wanted.id.kind);
         let mut discovery = kinds.get().await.map_err(cause)?;
         // A UID shows that there has been an object of this kind, whose CRD may be too new for the last discovery. Any
@@ -128,7 +135,7 @@ impl Fetch<'_> {
         }
         match (discovery.get(kind), discovery.failures.iter().find(|failure| failure.group == kind.group)) {
             (None, Some(failure)) => Err(failure.to_string().into()),
-            (served, _) => Ok(served.map(|served| served.resource.clone())),
+            (served, _) => Ok(served.cloned()),
         }
     }
 
@@ -292,6 +299,25 @@ pub(super) async fn read(
     let Some(body) = api.get(&resource.object(&id.namespace, &id.name), form).await? else { return Ok(None) };
     let origin = Origin { kind: &resource.kind, namespace: None, whole: form == Form::Whole };
     Ok(Some(Projection::parse(settings, origin, &String::from_utf8_lossy(&body))?))
+}
+
+/// The same by a list, for a parent of any kind. The right to `get` every kind would include `pods/exec` and `nodes/proxy`.
+async fn list_one(
+    api: &Api,
+    settings: &Settings,
+    resource: &Resource,
+    id: &ObjectId,
+    form: Form,
+) -> Result<Option<Projection>, Error> {
+    let name = id.name.replace('\\', "\\\\").replace(',', "\\,").replace('=', "\\=");
+    let namespace = if resource.namespaced { id.namespace.to_string() } else { String::new() };
+    let query = Query { namespace, fields: format!("metadata.name={name}"), ..Query::all(resource.clone(), form) };
+    let origin = Origin { kind: &resource.kind, namespace: None, whole: form == Form::Whole };
+    match scan::collect(api, &query, |json| Projection::parse(settings, origin, json).map(Some)).await {
+        Err(error) if error.is_not_found() => Ok(None),
+        // An aggregated API may ignore the selector.
+        listed => Ok(listed?.into_iter().find(|object| object.record.id.name == id.name)),
+    }
 }
 
 fn cause(error: impl std::fmt::Display) -> Text {

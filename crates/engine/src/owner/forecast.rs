@@ -2,12 +2,11 @@
 
 use earmark_core::{
     Text,
-    owner::{self, Occasion, Ownership, Projection, Reason, Settings, Skip, Writes},
+    owner::{self, Kept, Occasion, Ownership, Projection, Reason, Settings, Skip, Writes},
     plan::{self, Change},
 };
 
 use super::{
-    kinds::may_be_patched,
     restart_guard::RestartGuard,
     scan::{OwnerScan, Visit},
 };
@@ -35,13 +34,15 @@ pub enum StayReason {
     SetByHand,
     #[error("owners.sticky keeps it")]
     Sticky,
-    #[error("its source is gone, and only one of that rank replaces it")]
+    #[error("it outlives its source, and only one that is as narrow replaces it")]
     Orphaned,
-    #[error("a custom resource whose API group is not in owners.customResources")]
+    #[error("its API group is not in owners.customResources, so nothing keeps its label true")]
     CustomResource,
     /// Only a patch as Earmark's own account would show whether the API server allows it.
     #[error("a role or binding, which changes only if Earmark holds all that it grants")]
     Role,
+    #[error(transparent)]
+    Unseen(owner::Unseen),
     #[error("held back: {0}")]
     HeldBack(String),
 }
@@ -55,6 +56,7 @@ impl StayReason {
             Self::Orphaned => "Orphaned",
             Self::CustomResource => "CustomResource",
             Self::Role => "Role",
+            Self::Unseen(_) => "Unseen",
             Self::HeldBack(_) => "HeldBack",
         }
     }
@@ -74,7 +76,10 @@ impl<'a> Forecaster<'a> {
     pub async fn forecast(&self, visit: &Visit<'_>) -> Forecast {
         let settings = &self.scan.cache.settings.load_full();
         let (record, ownership) = (&visit.object.record, &visit.decision.ownership);
-        if !settings.config.enabled || visit.decision.skip == Some(Skip::Unsure) {
+        // A kind that is not labelled has nothing to change, and nothing to stay behind unless it was labelled once.
+        let has_no_labels = visit.decision.skip == Some(Skip::KindNotLabelled)
+            && !settings.managed().any(|key| record.marks.labels.contains_key(key));
+        if !settings.config.enabled || visit.decision.skip == Some(Skip::Unsure) || has_no_labels {
             return Forecast::default();
         }
         let writes = owner::plan(settings, record, &visit.decision, Occasion::Reconcile);
@@ -85,18 +90,22 @@ impl<'a> Forecaster<'a> {
             refusal.or(is_selected.then(|| StayReason::HeldBack("a selector would no longer match".into())));
 
         let labels = plan::apply(&record.marks.labels, &changes);
-        let is_kept = settings.config.sticky || ownership.orphaned || !ownership.by_hand.is_empty();
+        let is_kept = ownership.kept.is_some() || !ownership.labels.by_hand.is_empty();
         let afresh = if is_kept { Some(self.afresh(settings, &visit.object).await) } else { None };
         let stay = settings.managed().find_map(|key| {
             let value = labels.get(key).filter(|value| !value.is_empty());
             let offered =
                 afresh.as_ref().and_then(|afresh| afresh.value(key)).filter(|offered| Some(*offered) != value);
-            let (wanted, reason) = if ownership.by_hand.contains_key(key) {
+            let (wanted, reason) = if ownership.labels.by_hand.contains_key(key) {
                 (instead_of_hand_set(settings, key, value, offered)?, StayReason::SetByHand)
             } else if ownership.value(key) != value {
                 (ownership.value(key).cloned(), held_back.clone()?)
             } else if *key == settings.group {
-                (Some(offered?.clone()), if ownership.orphaned { StayReason::Orphaned } else { StayReason::Sticky })
+                match ownership.kept? {
+                    Kept::Orphaned => (Some(offered?.clone()), StayReason::Orphaned),
+                    Kept::Sticky => (Some(offered?.clone()), StayReason::Sticky),
+                    Kept::Unseen(cause) => (offered.cloned(), StayReason::Unseen(cause)),
+                }
             } else {
                 return None;
             };
@@ -109,12 +118,12 @@ impl<'a> Forecaster<'a> {
     async fn refusal(&self, settings: &Settings, visit: &Visit<'_>, writes: &Writes) -> Option<StayReason> {
         let Visit { resource, object, decision, .. } = visit;
         let kind = &resource.kind;
-        if let Some(skip) = decision.skip {
+        if decision.skip == Some(Skip::KindNotLabelled) {
+            Some(StayReason::CustomResource)
+        } else if let Some(skip) = decision.skip {
             Some(StayReason::HeldBack(skip.to_string()))
         } else if writes.labels.is_empty() {
             None
-        } else if !may_be_patched(settings, kind) {
-            Some(StayReason::CustomResource)
         } else if !settings.config.reconcile {
             Some(StayReason::HeldBack("owners.reconcile is false, so it waits for earmark backfill".into()))
         } else if kind.group == "rbac.authorization.k8s.io" {

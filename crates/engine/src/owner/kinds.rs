@@ -1,4 +1,4 @@
-//! Which kinds get owner labels after their creation, and how much of their objects is read.
+//! Which kinds get owner labels, and how much of their objects is read.
 
 use earmark_cluster::{Form, Query, Resource, discovery::Served};
 use earmark_core::{
@@ -9,45 +9,13 @@ use earmark_core::{
 pub(super) const SECRETS: Resource = Resource::namespaced("", "v1", "Secret", "secrets");
 pub(super) const CONFIG_MAPS: Resource = Resource::namespaced("", "v1", "ConfigMap", "configmaps");
 
-/// The groups that Kubernetes itself serves, of those that have a dot.
-const BUILT_IN: [&str; 18] = [
-    "admissionregistration",
-    "apiextensions",
-    "apiregistration",
-    "authentication",
-    "authorization",
-    "certificates",
-    "coordination",
-    "discovery",
-    "events",
-    "flowcontrol.apiserver",
-    "internal.apiserver",
-    "lifecycle",
-    "networking",
-    "node",
-    "rbac.authorization",
-    "resource",
-    "scheduling",
-    "storage",
-];
-
-/// Whether existing objects of this kind are labelled. Some operators copy their resource's labels
-/// to Pods and roll them, so custom resources are only where the user has said so.
-pub(super) fn is_labelled(settings: &Settings, served: &Served, all_custom: bool) -> bool {
-    let kind = &served.resource.kind;
-    served.supports("list")
-        && served.supports("patch")
-        && Skip::of_kind(settings, kind).is_none()
-        && (all_custom || may_be_patched(settings, kind))
+/// Whether objects of this kind can have an owner, whether or not that is written on them.
+pub(super) fn is_in_scope(settings: &Settings, served: &Served) -> bool {
+    served.supports("list") && served.supports("patch") && Skip::of_kind(settings, &served.resource.kind).is_none()
 }
 
-pub(super) fn may_be_patched(settings: &Settings, kind: &Kind) -> bool {
-    is_built_in(kind) || well_known::is_snapshot(kind) || settings.patches_custom_group(&kind.group)
-}
-
-/// Whether Kubernetes itself serves this kind.
-pub fn is_built_in(kind: &Kind) -> bool {
-    !kind.group.contains('.') || kind.group.strip_suffix(".k8s.io").is_some_and(|group| BUILT_IN.contains(&group))
+pub(super) fn is_labelled(settings: &Settings, served: &Served) -> bool {
+    is_in_scope(settings, served) && settings.config.labels_kind(&served.resource.kind)
 }
 
 pub(super) fn form_of(kind: &Kind) -> Form {

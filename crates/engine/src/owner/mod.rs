@@ -16,6 +16,7 @@ pub(crate) mod forecast;
 mod index;
 mod kinds;
 mod obstacle;
+mod overview;
 mod pass;
 mod plan;
 mod reconcile;
@@ -34,9 +35,8 @@ use futures::future::LocalBoxFuture;
 
 use self::controller::OwnerController;
 pub use self::{
-    kinds::is_built_in,
     pass::{Outcome, Pass, Progress, Tally, Task},
-    scan::{Gap, OwnerScan, Selection, Visit},
+    scan::{Gap, Kinds, OwnerScan, Selection, Visit},
 };
 use crate::{
     Component, Context, Settings,

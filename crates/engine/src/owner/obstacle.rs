@@ -3,7 +3,6 @@
 use earmark_core::owner::Settings;
 use k8s_openapi::api::authorization::v1::ResourceAttributes;
 
-use super::kinds::may_be_patched;
 use crate::{
     Context,
     controller::{
@@ -24,14 +23,6 @@ pub(super) async fn find(context: &Context, settings: &Settings, question: &Ques
     };
     if !settings.config.enabled {
         return Some(Obstacle::new("owners.enabled is false", "set it to true"));
-    }
-    if !may_be_patched(settings, &resource.kind) {
-        return Some(Obstacle::new(
-            "a custom resource is labelled only when it is created: some operators restart Pods when its labels change",
-            format!(
-                "if its operator does not, add {group} to owners.customResources, or run `{backfill} --custom-resources`"
-            ),
-        ));
     }
     if !settings.config.reconcile {
         return Some(Obstacle::new("owners.reconcile is false", format!("run `{backfill}`")));

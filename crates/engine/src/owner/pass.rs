@@ -10,7 +10,9 @@ use std::{
 use earmark_cluster::{Error, Resource};
 use earmark_core::{
     Text,
-    owner::{self, Decision, ObjectId, Occasion, Projection, Reason, Record, Removal, Settings, Writes},
+    owner::{
+        self, Decision, Kept, ObjectId, Occasion, Projection, Reason, Record, Removal, Settings, Skip, Unseen, Writes,
+    },
 };
 use serde::Serialize;
 use tokio::time::Instant;
@@ -149,7 +151,12 @@ impl Pass {
                 decision.problems.iter().partition(|problem| problem.reason == Reason::UnreadableSource);
             let noted = passed_over.into_iter().filter(|_| is_backfill).chain(&writes.problems);
             visited.notes.extend(noted.map(|problem| problem.message.clone()));
-            let is_undecided = decision.skip.is_some() || (is_backfill && decision.ownership.incomplete);
+            if let Some(Kept::Unseen(cause)) = decision.ownership.kept.filter(|_| is_backfill)
+                && cause != Unseen::Unreadable
+            {
+                visited.notes.push(format!("at least one object keeps its owner, since {cause}"));
+            }
+            let is_undecided = decision.skip == Some(Skip::Unsure) || (is_backfill && decision.ownership.incomplete);
             visited.undecided = unread.first().filter(|_| is_undecided).map(|problem| problem.message.clone());
             if !is_due {
                 return Ok(());

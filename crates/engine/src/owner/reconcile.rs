@@ -1,17 +1,18 @@
 //! The reconciler: labels what admission missed, and follows changes of the sources.
 
-use std::{cmp::Reverse, collections::HashMap, convert::Infallible, sync::Arc, time::Duration};
+use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use earmark_cluster::{Involved, Resource};
 use earmark_core::owner::{
-    self, Decision, ObjectId, Occasion, Projection, Record, ResolveOptions, Settings, Skip, Writes,
+    self, Decision, Kept, ObjectId, Occasion, Projection, Record, ResolveOptions, Settings, Skip, Writes,
 };
 use parking_lot::Mutex;
 
 use super::{
     cache::{Cache, Changes, Listener},
-    dependents::{Basis, Dependents, FactId},
+    dependents::{Basis, Dependents},
     kinds::is_labelled,
+    overview,
     restart_guard::RestartGuard,
     team_metric,
     view::{self, Purpose, Resolved, Unwatched, View},
@@ -22,6 +23,7 @@ use crate::{
     Component,
     controller::{
         fingerprint,
+        grace::Grace,
         notify::{Notice, Reason},
         queue::{Backoff, Next, Queue},
         reconcile::{Attempt, Attempts, Intent, Policy},
@@ -42,10 +44,6 @@ const CHECK_AFTER: Duration = Duration::from_secs(2);
 const UNWATCHED: Duration = Duration::from_secs(30);
 /// The same while its watch is only behind, or broken.
 const UNTIL_WATCHED: Backoff = Backoff { first: Duration::from_secs(1), longest: UNWATCHED };
-const COUNTING: Duration = Duration::from_secs(5);
-const LOOKING_FOR_TIES: Duration = Duration::from_secs(2);
-/// Groups are anybody's to invent, and each is a time series for every kind.
-const MOST_COUNTED_GROUPS: usize = 200;
 
 pub(super) async fn run(cache: &Arc<Cache>) -> Infallible {
     watches::ready(cache).await;
@@ -57,15 +55,15 @@ pub(super) async fn run(cache: &Arc<Cache>) -> Infallible {
         queue: Queue::new(context, Component::Owners, WORKERS, lane),
         attempts: Attempts::new(context, Component::Owners, POLICY),
         guard: RestartGuard::default(),
+        grace: Grace::default(),
         dependents: Mutex::default(),
     };
     // All in one task, so that what a decision has read is noted before the next changes are looked at.
     tokio::select! {
         never = reconciler.queue.run(|id, _| reconciler.work(id)) => never,
         never = reconciler.follow(cache.listen()) => never,
-        never = reconciler.count() => never,
         never = team_metric::export(cache) => never,
-        never = reconciler.report_ties() => never,
+        never = overview::publish(cache, &reconciler.dependents, || reconciler.queue.waiting() == 0) => never,
     }
 }
 
@@ -74,20 +72,14 @@ struct Reconciler<'a> {
     queue: Queue<Arc<ObjectId>>,
     attempts: Attempts<Arc<ObjectId>>,
     guard: RestartGuard,
+    grace: Grace<Arc<ObjectId>>,
     dependents: Mutex<Dependents>,
-}
-
-impl Drop for Reconciler<'_> {
-    fn drop(&mut self) {
-        self.cache.context.metrics.count_objects([]);
-    }
 }
 
 impl Reconciler<'_> {
     async fn follow(&self, listener: Listener<'_>) -> Infallible {
         loop {
-            let Changes { all, objects, mut facts, teams } = listener.next().await;
-            facts.extend(teams.iter().flat_map(|change| self.dependents.lock().changed_by(change)));
+            let Changes { all, objects, facts } = listener.next().await;
             self.queue.push(objects);
             for fact in facts {
                 self.queue.push(self.dependents.lock().of(fact).cloned());
@@ -115,9 +107,10 @@ impl Reconciler<'_> {
         let in_scope =
             |(object, _): &(Projection, _)| !Skip::of(&settings, &object.record).is_some_and(Skip::is_out_of_scope);
         let (Some(served), Some((object, status))) =
-            (served.filter(|served| is_labelled(&settings, served, false)), stored.filter(in_scope))
+            (served.filter(|served| is_labelled(&settings, served)), stored.filter(in_scope))
         else {
             self.dependents.lock().remove(&id);
+            self.grace.forget(&id);
             return Next::Done;
         };
         if status == Status::Stale {
@@ -138,6 +131,11 @@ impl Reconciler<'_> {
             Some(Unwatched::ForGood) => Next::After(UNWATCHED),
             None => Next::Done,
         };
+        if !writes.are_a_loss(&settings, &decision) {
+            self.grace.forget(&id);
+        } else if let Some(remaining) = self.grace.remaining(&id, settings.grace) {
+            return Next::After(remaining);
+        }
         if decision.skip.is_some() || (writes.is_empty() && !object.record.holds_fields()) {
             return when_idle;
         }
@@ -155,11 +153,11 @@ impl Reconciler<'_> {
     ) -> (Resolved<Decision>, Writes) {
         let group = record.marks.labels.get(&settings.group);
         // What `sticky` writes stays, so a source that the watch has yet to see must not be missed.
-        let options = ResolveOptions { is_new: settings.config.sticky && group.is_none(), with_trace: false };
+        let options =
+            ResolveOptions { is_new: settings.config.sticky && group.is_none(), with_trace: false, with_claims: true };
         let decide = |view: &View<'_>| {
             let decision = owner::resolve(settings, view, record, options)?;
             let mut facts: Vec<_> = decision.depends.iter().map(|need| view.fact_id(need)).collect();
-            facts.extend(FactId::of_teams(&decision.team_reads));
             facts.sort_unstable();
             facts.dedup();
             Ok((decision, facts))
@@ -167,16 +165,12 @@ impl Reconciler<'_> {
         let Resolved { value: (decision, facts), unwatched } = view::resolve(self.cache, purpose, decide).await;
         let in_scope = !decision.skip.is_some_and(Skip::is_out_of_scope);
         let group = in_scope.then(|| group.cloned().unwrap_or_default());
-        let ties = decision.ties.iter().filter(|_| in_scope).cloned().collect();
-        {
-            let mut dependents = self.dependents.lock();
-            dependents.set(&record.id, Basis { facts: facts.into(), kind: record.id.kind.name.clone(), group, ties });
-            dependents.note_claimable(decision.team_reads.claimable.iter().cloned());
+        let mut basis = Basis { facts: facts.into(), kind: record.id.kind.name.clone(), group, ..Basis::default() };
+        if in_scope {
+            (basis.ties, basis.claims) = (decision.ties.clone().into(), decision.claims.clone().into());
+            basis.unseen = if let Some(Kept::Unseen(cause)) = decision.ownership.kept { Some(cause) } else { None };
         }
-        // A change of the Teams that came during a fetch has not found this decision among its dependents.
-        if !Arc::ptr_eq(settings, &self.cache.settings.load()) {
-            self.queue.push([Arc::clone(&record.id)]);
-        }
+        self.dependents.lock().set(&record.id, basis);
         let writes = owner::plan(settings, record, &decision, Occasion::Reconcile);
         (Resolved { value: decision, unwatched }, writes)
     }
@@ -225,38 +219,5 @@ impl Reconciler<'_> {
         // `kubectl describe` finds Events by the UID, of which a record has only a hash.
         let involved = Involved::look_up(&context.api, resource, &id.namespace, &id.name);
         context.notifier.warn_lazily(id, &Notice::new(Component::Owners, reason, message).about(id), involved).await;
-    }
-
-    async fn report_ties(&self) -> Infallible {
-        let mut has_seen_all = false;
-        loop {
-            tokio::time::sleep(LOOKING_FOR_TIES).await;
-            let is_listed = self.cache.index.read().stores.values().all(|store| store.status() != Status::Starting);
-            has_seen_all |= is_listed && self.queue.waiting() == 0;
-            let mut dependents = self.dependents.lock();
-            dependents.sweep();
-            if has_seen_all {
-                self.cache.context.observations.set_conflicts_over_objects(dependents.conflicts());
-            }
-        }
-    }
-
-    async fn count(&self) -> Infallible {
-        let mut pause = Duration::from_secs(1);
-        loop {
-            tokio::time::sleep(std::mem::replace(&mut pause, COUNTING)).await;
-            let mut largest_first: Vec<_> = self.dependents.lock().count().into_iter().collect();
-            largest_first.sort_by_cached_key(|(group, kinds)| {
-                (!group.is_empty(), Reverse(kinds.values().sum::<usize>()), group.clone())
-            });
-            let mut counts: HashMap<(String, String), i64> = HashMap::new();
-            for (place, (group, kinds)) in largest_first.into_iter().enumerate() {
-                let group = if place < MOST_COUNTED_GROUPS { &group } else { "(other)" };
-                for (kind, count) in kinds {
-                    *counts.entry((kind.into(), group.into())).or_default() += i64::try_from(count).unwrap_or_default();
-                }
-            }
-            self.cache.context.metrics.count_objects(counts);
-        }
     }
 }

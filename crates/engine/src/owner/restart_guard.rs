@@ -14,7 +14,6 @@ use earmark_core::{
 use parking_lot::Mutex;
 use serde_json::Value;
 
-use super::kinds::is_built_in;
 use crate::{
     Context,
     controller::{
@@ -69,7 +68,7 @@ impl RestartGuard {
     ) -> Answer {
         let kind = &resource.kind;
         // Any custom resource may be one that an operator makes Pods from.
-        let may_make_pods = well_known::is_workload(kind) || !is_built_in(kind);
+        let may_make_pods = well_known::is_workload(kind) || !kind.is_built_in();
         // Whoever has a template changed has asked for the restart.
         if !may_make_pods || !writes.template.is_empty() || self.forbidden.lock().contains(kind) {
             return Ok(None);

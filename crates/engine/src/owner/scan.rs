@@ -14,7 +14,7 @@ use serde_json::value::RawValue;
 
 use super::{
     cache::{Cache, Watched},
-    kinds::{form_of, is_labelled},
+    kinds::{form_of, is_in_scope},
     view::{self, Purpose},
     watches,
     write::describe_refusal,
@@ -43,8 +43,27 @@ pub struct Selection {
     pub namespaces: Vec<Text>,
     pub cluster_level: bool,
     pub namespaced: bool,
-    /// Whether to take all custom resources, and not only those of `owners.customResources`.
-    pub custom_resources: bool,
+    pub kinds: Kinds,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kinds {
+    Labelled,
+    /// Those too that Kubernetes itself serves, which no operator restarts Pods for.
+    BuiltIn,
+    NotLabelled,
+    All,
+}
+
+impl Kinds {
+    fn contains(self, settings: &Settings, kind: &Kind) -> bool {
+        match self {
+            Self::Labelled => settings.config.labels_kind(kind),
+            Self::BuiltIn => settings.config.labels_kind(kind) || kind.is_built_in(),
+            Self::NotLabelled => !settings.config.labels_kind(kind),
+            Self::All => true,
+        }
+    }
 }
 
 /// A part of the cluster that a pass could not cover.
@@ -67,13 +86,19 @@ pub struct Visit<'a> {
 pub struct OwnerScan {
     pub(super) cache: Arc<Cache>,
     selection: Selection,
+    /// Whether each decision lists the claims that match its object.
+    pub with_claims: bool,
 }
 
 impl OwnerScan {
     pub fn new(context: Context, settings: Settings, selection: Selection) -> Self {
         let watched =
             if let [only] = &*selection.namespaces { Watched::Namespace(only.clone()) } else { Watched::Everywhere };
-        Self { cache: Cache::new(context, Arc::new(settings), watched, READS_PER_SECOND), selection }
+        Self {
+            cache: Cache::new(context, Arc::new(settings), watched, READS_PER_SECOND),
+            selection,
+            with_claims: false,
+        }
     }
 
     /// Visits each object in scope, several at a time. Kinds for which `whole` holds are read whole.
@@ -112,9 +137,12 @@ impl OwnerScan {
     }
 
     fn resources(&self, discovery: &Discovery) -> Vec<Resource> {
-        let Selection { cluster_level, namespaced, custom_resources, .. } = self.selection;
+        let Selection { cluster_level, namespaced, kinds, .. } = self.selection;
         let settings = self.cache.settings.load();
-        let served = discovery.served.iter().filter(|served| is_labelled(&settings, served, custom_resources));
+        let served = discovery
+            .served
+            .iter()
+            .filter(|served| is_in_scope(&settings, served) && kinds.contains(&settings, &served.resource.kind));
         let mut resources: Vec<_> = served.map(|served| served.resource.clone()).collect();
         resources.retain(|resource| if resource.namespaced { namespaced } else { cluster_level });
         resources.sort_by_cached_key(|resource| {
@@ -147,7 +175,8 @@ impl OwnerScan {
     }
 
     pub(super) async fn resolve(&self, settings: &Settings, object: &Projection) -> Decision {
-        let decide = |view: &view::View<'_>| owner::resolve(settings, view, &object.record, ResolveOptions::default());
+        let options = ResolveOptions { with_claims: self.with_claims, ..ResolveOptions::default() };
+        let decide = |view: &view::View<'_>| owner::resolve(settings, view, &object.record, options);
         view::resolve(&self.cache, Purpose::Survey, decide).await.value
     }
 }

@@ -115,8 +115,7 @@ async fn watch_kinds(cache: &Cache, namespace: &str) -> Infallible {
 fn wanted<'a>(cache: &Cache, discovery: &'a Discovery) -> HashMap<&'a Kind, &'a Resource> {
     let (settings, leads, sources) = (cache.settings.load(), cache.has_listener(), sources(cache, discovery));
     let wanted = discovery.served.iter().filter(|served| {
-        sources.contains(&served.resource.kind)
-            || (leads && served.supports("watch") && is_labelled(&settings, served, false))
+        sources.contains(&served.resource.kind) || (leads && served.supports("watch") && is_labelled(&settings, served))
     });
     wanted.map(|served| (&served.resource.kind, &served.resource)).collect()
 }

@@ -15,6 +15,8 @@ pub(super) struct Observed {
     pub workloads: Option<HashMap<Text, usize>>,
     pub over_objects: Option<Conflicts>,
     pub over_nodes: Option<Conflicts>,
+    /// The claims that are outranked or match nothing. They are known before `over_objects` is.
+    pub remarks: Option<Conflicts>,
 }
 
 #[derive(Default)]
@@ -27,6 +29,10 @@ impl Observations {
 
     pub fn set_conflicts_over_objects(&self, conflicts: Conflicts) {
         self.set(|observed| &mut observed.over_objects, conflicts);
+    }
+
+    pub fn set_remarks_on_claims(&self, remarks: Conflicts) {
+        self.set(|observed| &mut observed.remarks, remarks);
     }
 
     pub fn set_conflicts_over_nodes(&self, conflicts: Conflicts) {

@@ -89,6 +89,10 @@ impl Round<'_> {
             Some(team) if problems.is_empty() => self.settings.unwritten_labels(team),
             _ => None,
         });
+        let remarks = self.observed.remarks.iter().flatten().filter(|(team, _)| *team == object.metadata.name);
+        if problems.is_empty() {
+            messages.extend(remarks.map(|(_, remark)| remark.clone()));
+        }
         let fault = problems.first().map(|problem| problem.reason.name());
         let mut status = object.status.clone();
         if !self.may_miss_a_conflict(object) {
@@ -103,12 +107,14 @@ impl Round<'_> {
         status
     }
 
-    /// A new leader has yet to find the conflicts that the last one reported, and must not call them ended meanwhile.
+    /// A new leader has yet to find the conflicts and remarks that the last one reported, and must not call them ended meanwhile.
     fn may_miss_a_conflict(&self, object: &TeamObject) -> bool {
         let Observed { over_objects, over_nodes, .. } = &self.observed;
+        let condition = &object.status["conditions"][0];
         (over_objects.is_none() || over_nodes.is_none())
             && self.is_unchanged
             && object.status["observedGeneration"] == object.metadata.generation
-            && object.status["conditions"][0]["reason"] == Reason::Conflict.name()
+            && (condition["reason"] == Reason::Conflict.name()
+                || (over_objects.is_none() && condition["status"] == "True" && condition["message"] != ""))
     }
 }

@@ -128,6 +128,9 @@ pub async fn diff<P: Progress>(
         let mut tally = Tally::new(&settings.owners, forecast::tagged_kinds(&settings.cloud));
         let survey = Survey { context, settings: &settings.owners, prices, namespaces: &[] };
         let gaps = if settings.owners.config.enabled { survey.run(&mut tally, &progress()).await? } else { Vec::new() };
+        if gaps.is_empty() && settings.owners.config.enabled {
+            tally.warn_of_idle_claims();
+        }
         Ok::<_, Error>((tally, gaps))
     };
     let (mut tally, failures) = scan(proposed).await?;

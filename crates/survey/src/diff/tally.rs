@@ -10,7 +10,7 @@ use std::{
 use earmark_core::{
     Text,
     kind::Kind,
-    owner::{ObjectId, Reason, Settings},
+    owner::{ClaimReview, ObjectId, Reason, Settings},
     plan::Change,
 };
 use earmark_engine::{
@@ -32,6 +32,7 @@ pub struct Tally {
     labels: BTreeMap<(Text, FromTo), Size>,
     staying: BTreeMap<(Arc<ObjectId>, Stay), u64>,
     warnings: BTreeSet<String>,
+    claims: ClaimReview,
     /// The sources that could not be read.
     unreadable: BTreeSet<String>,
     for_tags: LabelChanges,
@@ -46,9 +47,16 @@ impl Tally {
             labels: BTreeMap::new(),
             staying: BTreeMap::new(),
             warnings: BTreeSet::new(),
+            claims: ClaimReview::default(),
             unreadable: BTreeSet::new(),
             for_tags: LabelChanges::new(),
         }
+    }
+
+    /// To be called once the scan has ended. After one with gaps, a claim may match what was not seen.
+    pub fn warn_of_idle_claims(&mut self) {
+        let remarks = self.claims.remarks(&self.settings.teams);
+        self.warnings.extend(remarks.map(|(team, remark)| format!("Team {team}: {remark}")));
     }
 
     pub fn has_remarks(&self) -> bool {
@@ -117,6 +125,7 @@ impl Fold for Tally {
         if let Some(stay) = &forecast.stay {
             *self.staying.entry((Arc::clone(top), stay.clone())).or_default() += 1;
         }
+        decision.claims.iter().for_each(|matched| self.claims.add(matched));
         for problem in &decision.problems {
             match problem.reason {
                 Reason::UnreadableSource => _ = self.unreadable.insert(problem.message.clone()),

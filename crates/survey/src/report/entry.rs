@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use earmark_core::{
     Text,
-    owner::{ObjectId, Settings, Workloads, well_known},
+    owner::{ObjectId, Settings, Skip, Workloads, well_known},
 };
 use serde_json::Value;
 
@@ -69,16 +69,18 @@ impl Entry {
 fn is_owned_by_default(sighting: &Sighting<'_>, settings: &Settings) -> bool {
     let (ownership, key) = (&sighting.decision.ownership, &settings.group);
     // The source of today comes first, and the one that wrote the label counts if today's names another team.
-    let mut entries = ownership.owner.get(key).into_iter().chain(ownership.ours.get(key));
+    let mut entries = ownership.owner.get(key).into_iter().chain(ownership.labels.ours.get(key));
     let entry = entries.find(|entry| entry.value == sighting.team);
-    !ownership.by_hand.contains_key(key) && entry.is_some_and(|entry| entry.source == DEFAULT)
+    !ownership.labels.by_hand.contains_key(key) && entry.is_some_and(|entry| entry.source == DEFAULT)
 }
 
 /// People label the Deployment, and its Pods make the requests.
 fn value<'a>(sighting: &Sighting<'a>, key: &str) -> Option<&'a Text> {
     let ownership = &sighting.decision.ownership;
     let top = ownership.top.as_ref().and_then(|top| top.marks.labels.get(key));
-    [sighting.record.marks.labels.get(key), ownership.value(key), top]
+    // Nothing keeps Earmark's own labels true on a kind that is not labelled.
+    let is_stale = sighting.decision.skip == Some(Skip::KindNotLabelled) && ownership.labels.ours.contains_key(key);
+    [sighting.record.marks.labels.get(key).filter(|_| !is_stale), ownership.value(key), top]
         .into_iter()
         .flatten()
         .find(|value| !value.is_empty())

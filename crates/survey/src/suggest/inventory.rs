@@ -8,7 +8,7 @@ use std::{
 
 use earmark_core::{
     Text,
-    owner::{ObjectId, Record, Settings, well_known},
+    owner::{ObjectId, Record, Settings, Skip, well_known},
 };
 use serde::Deserialize;
 
@@ -111,7 +111,7 @@ impl Inventory {
 impl Fold for Inventory {
     fn add(&mut self, sighting: &Sighting<'_>) {
         let (record, ownership) = (sighting.record, &sighting.decision.ownership);
-        if sighting.decision.skip.is_some() {
+        if sighting.decision.skip.is_some_and(|skip| skip != Skip::KindNotLabelled) {
             return;
         }
         let top = Arc::clone(&ownership.top.as_ref().unwrap_or(record).id);
@@ -137,7 +137,7 @@ impl Fold for Inventory {
             marks: self.marks(metadata),
             template: self.marks(template.unwrap_or_default().metadata),
             team: ownership.group(&self.settings).filter(|_| !ownership.is_by_default(&self.settings)).cloned(),
-            is_settled: ownership.by_hand.contains_key(group)
+            is_settled: ownership.labels.by_hand.contains_key(group)
                 || ownership.owner.get(group).is_some_and(|entry| !is_weak(&entry.source)),
             top,
             is_workload,

@@ -1,42 +1,42 @@
-//! The parent's owner, whether or not it is written there yet.
+//! The parent's owner, whether or not it is written there.
 
-use super::{Source, checksum, default};
-use crate::owner::resolve::{Offer, Parent, Subject, provenance};
+use super::{Answer, Lookup, Reading, Scope, Stop, Subject, inherit, scope_of};
+use crate::owner::{Ownership, Record};
 
-/// Its values keep the datasource and the identity of the source that the parent has them from.
-pub static SOURCE: Source = Source {
-    id: "parent",
-    rank: 5,
-    is_just_below: false,
-    datasource: "parent",
-    is_rule: false,
-    deployer: None,
-    config: |_| Some(checksum(&[])),
-    ask: |subject, _| {
-        ask(subject);
-        Ok(())
-    },
-};
+pub enum Parent {
+    None,
+    /// It is named and cannot be followed, for this reason.
+    Gone(String),
+    /// Earmark is set not to read its kind.
+    PassedOver,
+    Unknown(String),
+    Found(Record, Box<Ownership>),
+}
 
-fn ask(subject: &mut Subject<'_>) {
-    let ownership = &mut subject.ownership;
-    match &mut subject.parent {
-        Parent::None => subject.say(|| "no parent".into()),
-        Parent::Gone(why) | Parent::Unknown(why) => {
-            if let Some(trace) = &mut ownership.trace {
-                trace.say(format!("parent: {why}"));
-            }
-            ownership.incomplete |= matches!(subject.parent, Parent::Unknown(_));
-        }
-        Parent::Found(_, parent) => {
-            if let (Some(trace), Some(mut above)) = (&mut ownership.trace, parent.trace.take()) {
-                above.text.insert_str(0, "parent ");
-                trace.children.push(above);
-            }
-            ownership.incomplete |= parent.incomplete;
-            let inherited = parent.owner.iter().filter(|(_, entry)| !default::gave(entry));
-            let values = inherited.map(|(key, entry)| (key.clone(), provenance::inherit(entry))).collect();
-            subject.offers.push(Offer { source: &SOURCE, values });
-        }
+impl Parent {
+    pub fn ownership(&self) -> Option<&Ownership> {
+        if let Self::Found(_, ownership) = self { Some(ownership) } else { None }
     }
+}
+
+/// Its values keep the source that the parent has them from. A child does not inherit the default, so that each of its own
+/// sources comes first.
+pub(super) fn ask(subject: &Subject<'_>, lookup: &mut Lookup<'_>) -> Reading<Vec<Answer>> {
+    let parent = match subject.parent {
+        Parent::None => return Ok(lookup.nothing(|| "no parent".into())),
+        Parent::PassedOver => return Ok(Vec::new()),
+        Parent::Gone(why) => return Ok(lookup.nothing(|| format!("parent: {why}"))),
+        Parent::Unknown(why) => {
+            lookup.say(|| format!("parent: {why}"));
+            return Err(Stop::Unreadable);
+        }
+        Parent::Found(_, parent) => parent,
+    };
+    lookup.quote("parent", parent);
+    if parent.incomplete && !parent.owner.contains_key(&lookup.settings.group) {
+        return Err(Stop::Unreadable);
+    }
+    let inherited = parent.owner.iter().filter(|(_, entry)| scope_of(entry) != Scope::Anything);
+    let offer = Answer::Offer(inherited.map(|(key, entry)| (key.clone(), inherit(entry))).collect());
+    Ok(parent.silences.iter().cloned().chain([offer]).collect())
 }

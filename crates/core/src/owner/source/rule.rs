@@ -1,58 +1,56 @@
-//! The rules of `owners.rules` that ask for no Helm release.
+//! `owners.rules` and `owners.default`.
 
-use super::{Source, argo_cd, checksum};
+use super::{Answer, DEFAULT, HELM_RULE, Lookup, RULE, Reading, Source, Subject, argo_cd, helm};
 use crate::{
+    Text,
     matcher::Candidate,
-    owner::{
-        ReleaseId, Settings,
-        resolve::{Resolver, Statement, Subject},
-        well_known,
-    },
+    owner::{ReleaseId, Settings, well_known},
 };
 
-pub static SOURCE: Source = Source {
-    id: "rule",
-    rank: 7,
-    is_just_below: false,
-    datasource: "static-config",
-    is_rule: true,
-    deployer: None,
-    config: |_| Some(checksum(&[])),
-    ask: |subject, resolver| {
-        offer_first_match(subject, resolver, &SOURCE, None);
-        Ok(())
-    },
-};
+pub fn ask_for_release(subject: &Subject<'_>, lookup: &mut Lookup<'_>) -> Reading<Vec<Answer>> {
+    Ok(match helm::release_of(subject.object, lookup)? {
+        Some(release) => offer_first_match(&HELM_RULE, subject, Some(&release), lookup),
+        None => helm::without_release(&HELM_RULE, subject.object),
+    })
+}
+
+#[expect(clippy::unnecessary_wraps, reason = "every source has this signature")]
+pub fn ask(subject: &Subject<'_>, lookup: &mut Lookup<'_>) -> Reading<Vec<Answer>> {
+    Ok(offer_first_match(&RULE, subject, None, lookup))
+}
+
+#[expect(clippy::unnecessary_wraps, reason = "every source has this signature")]
+pub fn ask_default(_: &Subject<'_>, lookup: &mut Lookup<'_>) -> Reading<Vec<Answer>> {
+    let Some(team) = lookup.settings.config.default.as_deref().map(Text::new) else { return Ok(Vec::new()) };
+    let labels = lookup.settings.owner_labels(Some(&team), None);
+    Ok(lookup.offer(DEFAULT.speaking_for(None), &"owners.default", &labels))
+}
 
 /// Tries the Helm rules if there is a `release`, and otherwise the others.
-pub fn offer_first_match(
-    subject: &mut Subject<'_>,
-    resolver: &mut Resolver<'_>,
+fn offer_first_match(
     source: &'static Source,
+    subject: &Subject<'_>,
     release: Option<&ReleaseId>,
-) {
-    let settings = resolver.settings;
+    lookup: &mut Lookup<'_>,
+) -> Vec<Answer> {
+    let settings = lookup.settings;
     let mut rules = settings.rules.iter().filter(|rule| rule.for_helm == release.is_some()).peekable();
     if rules.peek().is_none() {
-        return;
+        return Vec::new();
     }
     let object = candidate(subject, settings, release);
-    match rules.find(|rule| rule.matcher.matches(&object)) {
-        Some(rule) => {
-            let name = &format_args!("owners.rules[{}]", rule.index);
-            let statement = Statement::new(name, release.map(ReleaseId::key), &rule.labels);
-            subject.offer(resolver, source, statement);
-        }
-        None if release.is_some() => subject.say(|| "no Helm rule matches".into()),
-        None => subject.say(|| "no rule matches".into()),
-    }
+    let Some(rule) = rules.find(|rule| rule.matcher.matches(&object)) else {
+        return lookup.nothing(|| format!("no {} matches", if release.is_some() { "Helm rule" } else { "rule" }));
+    };
+    let speaker = source.speaking_for(release.map(ReleaseId::key));
+    lookup.offer(speaker, &format_args!("owners.rules[{}]", rule.index), &rule.labels)
 }
 
 /// It lacks the labels that Earmark wrote, so that a rule or a claim cannot undo its own match.
 pub fn candidate<'a>(subject: &Subject<'a>, settings: &Settings, release: Option<&'a ReleaseId>) -> Candidate<'a> {
     let (object, id) = (subject.object, &*subject.object.id);
     let mut labels = object.marks.labels.clone();
-    labels.retain(|key, _| !subject.ownership.ours.contains_key(key));
+    labels.retain(|key, _| !subject.ours.contains_key(key));
     let namespace = if id.kind == well_known::NAMESPACE { &id.name } else { &id.namespace };
     Candidate {
         release: release.map(|release| &*release.name),

@@ -83,7 +83,10 @@ struct Kept {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<bool> {
-    let settings = args.config.load()?;
+    let settings = match args.output {
+        Format::Table | Format::Github => args.config.load()?,
+        Format::Yaml | Format::Json | Format::Krm => args.config.load_for_rendering()?,
+    };
     if args.output == Format::Krm && !args.paths.iter().any(|path| path == Path::new("-")) {
         return Err(Usage::new("a KRM function reads standard input: add `-f -`").into());
     }

@@ -8,7 +8,7 @@ use earmark_core::{Text, label, owner::Removal, tag::Provider};
 use earmark_engine::{
     Context, JOBS,
     controller::job::{RemoveOptions, Removed},
-    owner::{Outcome, Selection, Task},
+    owner::{Kinds, Outcome, Selection, Task},
 };
 use serde_json::json;
 
@@ -36,6 +36,9 @@ pub struct Args {
     /// Also what was injected into pod templates. This restarts those workloads' Pods. With --nodes or --cloud, it takes the owner labels as well
     #[arg(long)]
     templates: bool,
+    /// Only from the kinds that are not labelled now, where nothing keeps a label true. Some operators roll Pods for that
+    #[arg(long, conflicts_with_all = ["all", "templates", "nodes", "cloud", "custom_resources"])]
+    stale: bool,
     /// Take node labels, annotations and taints. Owner labels stay, unless --all or --templates is given too
     #[arg(long)]
     nodes: bool,
@@ -94,7 +97,10 @@ pub async fn run(args: &Args) -> anyhow::Result<bool> {
 
 impl Args {
     async fn remove(&self, context: &Context, settings: &Settings) -> anyhow::Result<Removed> {
-        let (nodes, cloud, selection, progress) = (self.nodes, self.cloud, self.pass.selection(), &Bar::new());
+        let (nodes, cloud, mut selection, progress) = (self.nodes, self.cloud, self.pass.selection(), &Bar::new());
+        if selection.kinds == Kinds::Labelled {
+            selection.kinds = if self.stale { Kinds::NotLabelled } else { Kinds::BuiltIn };
+        }
         let options =
             RemoveOptions { owners: self.takes_owners().then(|| self.task()), nodes, cloud, selection, progress };
         let mut removed = Removed::default();
@@ -139,7 +145,8 @@ impl Args {
     /// What a server with these settings would write again. It leaves alone a key that it no longer knows.
     fn restored_by(&self, Settings { config, jobs, .. }: &Settings) -> Vec<&'static str> {
         let is_managed = |key: &label::Key| jobs.owners.managed().any(|managed| *managed == **key);
-        let takes_managed = self.takes_owners() && (self.key.is_empty() || self.key.iter().any(is_managed));
+        let takes_managed =
+            self.takes_owners() && !self.stale && (self.key.is_empty() || self.key.iter().any(is_managed));
         let jobs = [
             (takes_managed && config.owners.enabled && config.owners.reconcile, "the owner labels"),
             (self.nodes && config.nodes.enabled, "the node labels"),
@@ -186,6 +193,8 @@ impl Args {
         };
         let owners = if self.all {
             format!("all owner labels{keys}{team} {place}, also those set by hand, which Earmark cannot bring back")
+        } else if self.stale {
+            format!("Earmark's owner labels{keys}{team} {place}, from the kinds that it does not label now")
         } else {
             format!("Earmark's owner labels{keys}{team} {place}")
         };

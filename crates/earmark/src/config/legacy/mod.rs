@@ -4,8 +4,6 @@ mod cloud_tagger;
 mod nodepool_labels;
 mod owner_injector;
 
-use earmark_core::owner::Knowledge;
-
 pub use self::nodepool_labels::ServerDefaults;
 use super::environment::{Environment, RULES_NAMESPACE};
 use super::tree::{Origin, Tree, Value};
@@ -38,6 +36,7 @@ impl Layers {
         if matches!(program, Program::Manager | Program::Labeller | Program::LabelRemover) {
             layers.is_replaced_tool = true;
             layers.native.set("owners.excludeNamespaces", Tree::list(&origin, []));
+            layers.native.set("owners.customResources", Tree::list(&origin, ["*"]));
             layers.native.set("owners.fromNamespace", Tree::text(&origin, "false"));
             layers.native.set("owners.fromDeployer", Tree::text(&origin, "false"));
         }
@@ -81,14 +80,8 @@ impl Layers {
     }
 
     /// A replaced tool's forms can state rules, but not which of Earmark's sources a server has switched on.
-    pub fn knowledge(&self) -> Knowledge {
-        if self.has_native_document && !self.is_replaced_tool {
-            Knowledge::Complete
-        } else if self.native.get("owners.rules").is_some() {
-            Knowledge::Rules
-        } else {
-            Knowledge::Defaults
-        }
+    pub fn is_complete(&self) -> bool {
+        self.has_native_document && !self.is_replaced_tool
     }
 
     pub fn server_defaults(&self) -> Result<ServerDefaults, Usage> {

@@ -57,13 +57,7 @@ impl Index {
         let mut changed = Vec::new();
         if let Some(store) = self.stores.get_mut(kind) {
             let has_failed = matches!(event, Event::Failed(_));
-            store.apply(event, |mut change| {
-                // The API server does not call the webhook for an update that keeps every owner label.
-                if let Change::Updated { old, new } = &mut change {
-                    new.record.keep_dropped_ledger(&old.record);
-                }
-                changed.extend(absorb(&mut self.pools, change));
-            });
+            store.apply(event, |change| changed.extend(absorb(&mut self.pools, change)));
             // What may not be watched any more would only grow old.
             if has_failed && store.status() == Status::Refused {
                 store.clear(|change| changed.extend(absorb(&mut self.pools, change)));

@@ -79,6 +79,12 @@ impl ReleaseSecret {
         format!("sh.helm.release.v1.{}.v{}", self.release.name, self.number)
     }
 
+    /// Helm rewrites a revision to change its status, and its values stay. Only an uninstall makes a difference to an owner.
+    fn only_restates(&self, old: &Self) -> bool {
+        let is_uninstalled = [self, old].iter().any(|secret| secret.status.starts_with("uninstall"));
+        self.uid == old.uid && self.status != old.status && !is_uninstalled
+    }
+
     /// Whether Helm is installing, upgrading, rolling back or uninstalling it, which is when it creates hooks.
     fn is_busy(&self) -> bool {
         self.status.starts_with("pending") || self.status == "uninstalling"
@@ -178,8 +184,7 @@ impl Releases {
             Change::Added(new) => changed.push(new.clone()),
             Change::Updated { old, new } if old == *new => {}
             Change::Updated { old, new } => match decoded.get_mut(&new.release) {
-                // Helm rewrites a revision to change its status, and its values stay.
-                Some((read, Fact::Present(_))) if *read == old && old.uid == new.uid && old.status != new.status => {
+                Some((read, Fact::Present(_))) if *read == old && new.only_restates(&old) => {
                     read.clone_from(new);
                 }
                 _ => changed.push(new.clone()),

@@ -2,7 +2,7 @@
 
 use earmark_cluster::{Resource, discovery::Served};
 use earmark_core::{Text, owner::well_known};
-use earmark_engine::owner::{Gap, is_built_in};
+use earmark_engine::owner::Gap;
 use serde_json::Value;
 
 use super::{
@@ -39,11 +39,11 @@ async fn possible_users(evidence: &Evidence<'_>) -> Result<Vec<Resource>, Gap> {
     }
     let may_use = |served: &&Served| {
         let kind = &served.resource.kind;
-        let is_custom = !is_built_in(kind) && *kind != SNAPSHOT && served.supports("list") && served.supports("patch");
+        let is_custom = !kind.is_built_in() && *kind != SNAPSHOT && served.supports("list") && served.supports("patch");
         served.resource.namespaced && (well_known::is_workload(kind) || is_custom)
     };
     let mut users: Vec<_> = discovery.served.iter().filter(may_use).map(|served| served.resource.clone()).collect();
-    users.sort_by_key(|resource| !is_built_in(&resource.kind));
+    users.sort_by_key(|resource| !resource.kind.is_built_in());
     Ok(users)
 }
 
