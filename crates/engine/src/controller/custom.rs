@@ -1,7 +1,4 @@
 //! Feeds a store with the objects of one custom kind, whose CRD may come and go.
-//!
-//! Deleting a CRD deletes its objects first. So an object that is deleted stays in force as *departing*, until it is
-//! known that its CRD is still there.
 
 use std::{convert::Infallible, sync::Arc, time::Duration};
 
@@ -12,6 +9,7 @@ use super::{
     Context,
     crd::{Crd, CrdState},
     notify::Notice,
+    roster::Deletable,
     store::Event,
 };
 use crate::Component;
@@ -19,13 +17,11 @@ use crate::Component;
 const AFTER_FAILURE: Duration = Duration::from_secs(2);
 
 pub trait CustomStore: Sync {
-    type Object: Send;
+    type Object: Deletable + Send;
     type Key: Send + Sync;
     const BY: Component;
 
     fn read(&self, json: &str) -> serde_json::Result<Self::Object>;
-
-    fn is_being_deleted(object: &Self::Object) -> bool;
 
     /// What it means that the kind cannot be watched.
     fn unavailable(resource: &Resource, error: &Error) -> Notice;
@@ -88,7 +84,7 @@ impl<S: CustomStore> Watch<'_, S> {
         let read = |json: &str| self.store.read(json);
         let handle = subscription.logged_as(describe).for_each_record(S::BY, read, |event| {
             let is_suspicious = match &event {
-                Event::Applied(object) => S::is_being_deleted(object),
+                Event::Applied(object) => object.is_being_deleted(),
                 Event::Deleted(_) => true,
                 Event::Failed(error) => error.is_not_found(),
                 _ => false,

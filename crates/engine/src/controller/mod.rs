@@ -19,7 +19,9 @@ pub mod obstacle;
 pub(crate) mod queue;
 pub(crate) mod ready;
 pub(crate) mod reconcile;
+pub(crate) mod roster;
 pub mod scan;
+pub(crate) mod status;
 pub(crate) mod store;
 mod webhook;
 

@@ -11,6 +11,7 @@ use crate::{
     Context,
     controller::{
         crd::{Crd, CrdState},
+        roster::Deletable,
         scan,
     },
 };
@@ -40,7 +41,7 @@ pub(super) async fn list(context: &Context) -> Result<Listed, Error> {
         listed.listings[kind as usize] = match objects {
             Ok(objects) => {
                 let live = objects.into_iter().filter(|object| !object.is_being_deleted());
-                listed.specs.extend(live.map(|object| (object.id, object.spec)));
+                listed.specs.extend(live.map(|object| (object.id.clone(), object.spec.clone())));
                 Listing::Complete
             }
             Err(error) => {

@@ -10,7 +10,7 @@ use earmark_core::{
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::controller::store::Stored;
+use crate::controller::{roster::Deletable, store::Stored};
 
 /// What node-label-operator put on every `Labels`. Earmark needs none, as the ledger is on the node.
 pub(super) const OLD_FINALIZER: &str = "node-label-operator.openshift.io/finalizer";
@@ -37,7 +37,7 @@ pub(super) struct Metadata {
 
 impl RuleObject {
     /// Only `spec` and `status` are up to the user, and any JSON will do for those.
-    pub fn parse(kind: RuleKind, json: &str) -> serde_json::Result<Self> {
+    pub fn parse(kind: RuleKind, json: &str) -> serde_json::Result<Arc<Self>> {
         #[derive(Deserialize)]
         struct Object {
             metadata: Metadata,
@@ -47,11 +47,7 @@ impl RuleObject {
             status: Value,
         }
         let Object { metadata, spec, status } = serde_json::from_str(json)?;
-        Ok(Self { id: RuleId::new(kind, &metadata.namespace, &metadata.name), metadata, spec, status })
-    }
-
-    pub fn is_being_deleted(&self) -> bool {
-        self.metadata.deletion_timestamp.is_some()
+        Ok(Arc::new(Self { id: RuleId::new(kind, &metadata.namespace, &metadata.name), metadata, spec, status }))
     }
 
     pub fn path(&self) -> String {
@@ -60,6 +56,12 @@ impl RuleObject {
 
     pub fn involved(&self) -> Involved {
         Involved::new(&crd::resource(self.id.kind), &self.id.namespace, &self.id.name, &self.metadata.uid)
+    }
+}
+
+impl Deletable for Arc<RuleObject> {
+    fn is_being_deleted(&self) -> bool {
+        self.metadata.deletion_timestamp.is_some()
     }
 }
 

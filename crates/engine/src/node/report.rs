@@ -1,11 +1,11 @@
 //! The leader's writes to the rules themselves: statuses, Events, and the end of an old finalizer.
 
-use std::{collections::HashMap, convert::Infallible, time::Duration};
+use std::{collections::HashMap, convert::Infallible};
 
-use earmark_cluster::{Form, Involved};
+use earmark_cluster::Involved;
 use earmark_core::node::{Fault, Finding, RuleId, RuleKind};
 use parking_lot::Mutex;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
     BY, NODES,
@@ -18,13 +18,11 @@ use crate::{
     controller::{
         notify::{Notice, Reason},
         ready::{self, Ready},
+        roster::Deletable,
+        status::Round,
     },
     team::Conflicts,
 };
-
-/// While nodes come and go, each rule's status is written no more often than this.
-const PAUSE: Duration = Duration::from_millis(500);
-const AFTER_FAILURE: Duration = Duration::from_secs(5);
 
 /// A fault that names its node, such as a refusal, may be a different one on each of thousands.
 const MOST_EVENTS: usize = 10;
@@ -41,18 +39,18 @@ pub(super) async fn run(context: &Context, store: &RuleStore, nodes: &Mutex<Node
             let unverified = nodes.lock().unverified();
             tell_of_unverified(context, unverified).await;
         }
-        let mut is_done = true;
+        let mut round = Round::new(context, BY, Reason::RuleNotUpdated);
         for rule in &checked {
-            let object = &*rule.object;
+            let object = &rule.object;
             if object.is_being_deleted() {
-                is_done &= clear_finalizer(context, object).await;
+                clear_finalizer(&mut round, object).await;
                 continue;
             }
             let count = counts.as_mut().map(|counts| counts.remove(&object.id).unwrap_or_default());
             let findings = findings(rule, count.as_ref().unwrap_or(&RuleCount::default()));
             if let Some(count) = count.as_ref().filter(|_| object.id.kind == RuleKind::NodeLabelRule) {
                 let located: Vec<_> = findings.iter().map(|(_, located)| located.clone()).collect();
-                is_done &= write_status(context, object, count.matched, &located).await;
+                write_status(&mut round, object, count.matched, &located).await;
             }
             if count.is_some() && findings.is_empty() {
                 context.notifier.resolved(&object.metadata.uid);
@@ -63,13 +61,7 @@ pub(super) async fn run(context: &Context, store: &RuleStore, nodes: &Mutex<Node
                 context.notifier.warn(&object.involved(), &notice.about(&object.metadata.uid).lasting()).await;
             }
         }
-
-        if is_done {
-            tokio::time::sleep(PAUSE).await;
-            store.touched.notified().await;
-        } else {
-            tokio::time::sleep(AFTER_FAILURE).await;
-        }
+        round.finish(store.touched.notified()).await;
     }
 }
 
@@ -109,31 +101,23 @@ fn findings(rule: &CheckedRule, count: &RuleCount) -> Vec<(Finding, Finding)> {
     findings
 }
 
-async fn write_status(context: &Context, object: &RuleObject, matched: usize, findings: &[Finding]) -> bool {
+async fn write_status(round: &mut Round<'_>, object: &RuleObject, matched: usize, findings: &[Finding]) {
     let fault = findings.first().map(|gravest| gravest.fault.reason());
     let messages = findings.iter().map(|finding| finding.message.clone()).collect();
     let mut status = object.status.clone();
     Ready { generation: object.metadata.generation, fault, messages }.write(&mut status, &ready::now());
     status["matchedNodes"] = matched.into();
-    status == object.status || write(context, object, "/status", json!({"status": status})).await
+    if status != object.status {
+        let (path, patch) = (object.path() + "/status", json!({"status": status}));
+        round.write(&object.id.to_string(), &path, &object.metadata.resource_version, patch).await;
+    }
 }
 
-async fn clear_finalizer(context: &Context, object: &RuleObject) -> bool {
+async fn clear_finalizer(round: &mut Round<'_>, object: &RuleObject) {
     let finalizers = &object.metadata.finalizers;
     let others: Vec<_> = finalizers.iter().filter(|name| *name != OLD_FINALIZER).collect();
-    others.len() == finalizers.len() || write(context, object, "", json!({"metadata": {"finalizers": others}})).await
-}
-
-/// False if it needs another try. After a conflict the watch brings the newer object, and with it another round.
-async fn write(context: &Context, object: &RuleObject, subresource: &str, mut patch: Value) -> bool {
-    patch["metadata"]["resourceVersion"] = object.metadata.resource_version.as_str().into();
-    let path = object.path() + subresource;
-    match context.patch(BY, &path, &patch, Form::Metadata).await {
-        Err(error) if !error.is_conflict() && !error.is_not_found() => {
-            let message = format!("cannot update {}: {error}", object.id);
-            context.notifier.log(&Notice::new(BY, Reason::RuleNotUpdated, message));
-            false
-        }
-        _ => true,
+    if others.len() < finalizers.len() {
+        let patch = json!({"metadata": {"finalizers": others}});
+        round.write(&object.id.to_string(), &object.path(), &object.metadata.resource_version, patch).await;
     }
 }

@@ -1,11 +1,6 @@
 //! The rules that are in force, and the objects that they came from.
-//!
-//! A rule whose object is deleted stays in force as *departing*, until it is known whether its CRD went too.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use std::{collections::BTreeSet, sync::Arc};
 
 use earmark_core::{
     Text,
@@ -17,7 +12,8 @@ use tokio::sync::{Notify, watch};
 use super::object::RuleObject;
 use crate::controller::{
     crd::CrdState,
-    store::{Change, Event, Status, Store},
+    roster::{Deletable, Roster},
+    store::{Change, Event, Status},
 };
 
 pub(super) struct RuleStore {
@@ -34,7 +30,6 @@ struct State {
     own_namespace: Text,
     /// By [`RuleKind`].
     kinds: [KindState; 4],
-    in_force: BTreeMap<RuleId, Arc<Rule>>,
     orphaned: BTreeSet<RuleId>,
     /// Those that were deleted on purpose.
     deleted: BTreeSet<RuleId>,
@@ -42,12 +37,7 @@ struct State {
     is_outdated: bool,
 }
 
-#[derive(Default)]
-struct KindState {
-    /// `None` until it has been read.
-    crd: Option<CrdState>,
-    objects: Store<Arc<RuleObject>>,
-}
+type KindState = Roster<Arc<RuleObject>, Arc<Rule>>;
 
 impl KindState {
     fn listing(&self) -> Listing {
@@ -71,7 +61,6 @@ impl RuleStore {
             settings: Arc::new(settings),
             own_namespace,
             kinds: Default::default(),
-            in_force: BTreeMap::new(),
             orphaned: BTreeSet::new(),
             deleted: BTreeSet::new(),
             is_outdated: false,
@@ -100,7 +89,11 @@ impl RuleStore {
         let checked = state.objects().map(|object| {
             let ignored = state.settings.ignores(&object.id, &state.own_namespace);
             let ignored = ignored.map(|message| Finding { fault: Fault::Ignored, message });
-            let found = state.in_force.get(&object.id).into_iter().flat_map(|rule| rule.findings.clone());
+            let found = state.kinds[object.id.kind as usize]
+                .in_force
+                .get(&object.id)
+                .into_iter()
+                .flat_map(|rule| rule.findings.clone());
             CheckedRule { object: Arc::clone(object), findings: found.chain(ignored).collect() }
         });
         (checked.collect(), self.rules())
@@ -122,9 +115,8 @@ impl RuleStore {
     /// Starts a kind afresh. The rules of its earlier CRD end, and what they wrote is to stay.
     pub fn set_crd(&self, kind: RuleKind, crd: CrdState) {
         self.change(|state| {
-            let gone = state.in_force.extract_if(.., |id, _| id.kind == kind);
-            state.orphaned.extend(gone.map(|(id, _)| id));
-            state.kinds[kind as usize] = KindState { crd: Some(crd), objects: Store::default() };
+            let gone = state.kinds[kind as usize].set_crd(crd);
+            state.orphaned.extend(gone.into_keys());
             state.is_outdated = true;
         });
     }
@@ -154,16 +146,15 @@ impl RuleStore {
 
     /// The rules in force whose objects are gone, or going.
     pub fn departing(&self, kind: RuleKind) -> Vec<RuleId> {
-        let state = self.state.lock();
-        state.in_force.keys().filter(|id| id.kind == kind && state.is_departing(id)).cloned().collect()
+        self.state.lock().kinds[kind as usize].departing()
     }
 
     /// Ends the rules that were deleted on purpose, unless they are back.
-    pub fn dismiss(&self, departed: &[RuleId]) {
+    pub fn dismiss(&self, kind: RuleKind, departed: &[RuleId]) {
         self.change(|state| {
             for id in departed {
-                if state.is_departing(id) {
-                    state.is_outdated |= state.in_force.remove(id).is_some();
+                if state.kinds[kind as usize].dismiss(id) {
+                    state.is_outdated = true;
                     state.deleted.insert(id.clone());
                 }
             }
@@ -195,7 +186,7 @@ impl State {
     }
 
     fn rules(&self) -> Arc<Rules> {
-        let (rules, listing) = (self.in_force.values().cloned(), |kind| {
+        let (rules, listing) = (self.kinds.iter().flat_map(|kind| kind.in_force.values()).cloned(), |kind| {
             self.kinds.get(kind as usize).map_or(Listing::Absent, KindState::listing)
         });
         let rules = Rules::new(self.settings.clone(), &self.own_namespace, rules, listing, self.orphaned.clone());
@@ -208,21 +199,16 @@ impl State {
         Arc::new(rules.among(self.objects().map(|object| &object.id)).under(crds))
     }
 
-    /// In the middle of a list, an object that is missing may be yet to come.
-    fn is_departing(&self, id: &RuleId) -> bool {
-        let kind = &self.kinds[id.kind as usize];
-        kind.listing() == Listing::Complete && kind.objects.get(id).is_none_or(|object| object.is_being_deleted())
-    }
-
     /// A tenant's object is not even compiled.
-    fn enforce(&mut self, object: &RuleObject) {
+    fn enforce(&mut self, object: &Arc<RuleObject>) {
         let id = &object.id;
+        let kind = &mut self.kinds[id.kind as usize];
         if self.settings.ignores(id, &self.own_namespace).is_some() {
-            self.is_outdated |= self.in_force.remove(id).is_some();
-        } else if !object.is_being_deleted() && self.kinds[id.kind as usize].listing() != Listing::Absent {
+            self.is_outdated |= kind.in_force.remove(id).is_some();
+        } else if !object.is_being_deleted() && kind.listing() != Listing::Absent {
             self.orphaned.remove(id);
             self.deleted.remove(id);
-            self.in_force.insert(id.clone(), Arc::new(Rule::read(id.clone(), &object.spec, &self.settings)));
+            kind.in_force.insert(id.clone(), Arc::new(Rule::read(id.clone(), &object.spec, &self.settings)));
             self.is_outdated = true;
         }
     }

@@ -31,11 +31,7 @@ impl CustomStore for RulesOfKind<'_> {
     const BY: Component = super::BY;
 
     fn read(&self, json: &str) -> serde_json::Result<Self::Object> {
-        RuleObject::parse(self.kind, json).map(Arc::new)
-    }
-
-    fn is_being_deleted(object: &Self::Object) -> bool {
-        object.is_being_deleted()
+        RuleObject::parse(self.kind, json)
     }
 
     fn unavailable(resource: &Resource, error: &Error) -> Notice {
@@ -56,6 +52,6 @@ impl CustomStore for RulesOfKind<'_> {
     }
 
     fn dismiss(&self, departed: &[RuleId]) {
-        self.rules.dismiss(departed);
+        self.rules.dismiss(self.kind, departed);
     }
 }

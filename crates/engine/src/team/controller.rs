@@ -3,24 +3,22 @@
 use std::{collections::HashSet, convert::Infallible, sync::Arc, time::Duration};
 
 use earmark_core::team::Teams;
-use tokio::{
-    sync::watch,
-    time::{sleep, timeout},
-};
+use tokio::{sync::watch, time::timeout};
 
 use super::{
-    Conflicts, TEAMS,
+    BY, Conflicts, TEAMS,
     object::{TeamObject, in_force},
     status,
     store::{TeamStore, View},
 };
-use crate::{Context, Settings, controller::custom};
+use crate::{
+    Context, Settings,
+    controller::{custom, notify::Reason, status::Round},
+};
 
 /// Teams that are applied together take effect together, so that a claim can move from one to another with no gap.
 const QUIET: Duration = Duration::from_millis(250);
 const LONGEST_WAIT: Duration = Duration::from_secs(2);
-/// While workloads come and go, each Team's status is written no more often than this.
-const PAUSE: Duration = Duration::from_millis(500);
 
 /// Joins the Teams to the configuration.
 pub struct TeamController {
@@ -108,16 +106,16 @@ impl TeamController {
             let mut live = self.store.live_objects();
             let published: HashSet<_> = objects.iter().map(|object| Arc::as_ptr(object).addr()).collect();
             live.retain(|object| published.contains(&Arc::as_ptr(object).addr()));
-            let round = status::Round { context: &self.context, settings: &settings.owners, observed, is_unchanged };
-            if let Some(pause) = round.run(&live).await {
-                sleep(pause).await;
-                continue;
-            }
-            sleep(PAUSE).await;
-            tokio::select! {
-                _ = changes.changed() => {}
-                _ = observations.changed() => {}
-            }
+            let look = status::Look { context: &self.context, settings: &settings.owners, observed, is_unchanged };
+            let mut round = Round::new(&self.context, BY, Reason::WriteFailed);
+            look.run(&mut round, &live).await;
+            let changed = async {
+                tokio::select! {
+                    _ = changes.changed() => {}
+                    _ = observations.changed() => {}
+                }
+            };
+            round.finish(changed).await;
         }
     }
 

@@ -1,8 +1,8 @@
 //! The leader's writes to the Teams: their status, and an Event for each problem.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
-use earmark_cluster::{Error, Form, Involved};
+use earmark_cluster::Involved;
 use earmark_core::{
     owner::Settings,
     team::{Problem, Reason},
@@ -15,15 +15,12 @@ use crate::{
     controller::{
         notify::{self, Notice},
         ready::{self, Ready},
+        status::Round,
     },
 };
 
-const AFTER_FAILURE: Duration = Duration::from_secs(5);
-/// Every refusal is a line in the audit log, and rights seldom change.
-const AFTER_REFUSAL: Duration = Duration::from_secs(30);
-
 /// One look at every Team.
-pub(super) struct Round<'a> {
+pub(super) struct Look<'a> {
     pub context: &'a Context,
     pub settings: &'a Settings,
     pub observed: Observed,
@@ -31,30 +28,23 @@ pub(super) struct Round<'a> {
     pub is_unchanged: bool,
 }
 
-impl Round<'_> {
-    /// Returns how long to wait if it needs another try. After a conflict the watch brings another round by itself.
-    pub async fn run(&self, objects: &[Arc<TeamObject>]) -> Option<Duration> {
-        let mut pause = None;
+impl Look<'_> {
+    pub async fn run(&self, round: &mut Round<'_>, objects: &[Arc<TeamObject>]) {
         for object in objects {
-            let Err(error) = self.report(object).await else { continue };
-            if !error.is_conflict() && !error.is_not_found() {
-                let message = format!("cannot update the status of Team {}: {error}", object.metadata.name);
-                self.context.notifier.log(&Notice::new(BY, notify::Reason::WriteFailed, message));
-                if error.is_forbidden() {
-                    return Some(AFTER_REFUSAL);
-                }
-                pause = Some(AFTER_FAILURE);
+            self.report(round, object).await;
+            if round.was_refused() {
+                return;
             }
         }
-        pause
     }
 
-    async fn report(&self, object: &TeamObject) -> Result<(), Error> {
+    async fn report(&self, round: &mut Round<'_>, object: &TeamObject) {
         let (metadata, problems) = (&object.metadata, self.problems(object));
         let status = self.status(object, &problems);
         if status != object.status {
-            let patch = json!({"metadata": {"resourceVersion": metadata.resource_version}, "status": status});
-            self.context.patch(BY, &(TEAMS.object("", &metadata.name) + "/status"), &patch, Form::Metadata).await?;
+            let (what, path) =
+                (format!("the status of Team {}", metadata.name), TEAMS.object("", &metadata.name) + "/status");
+            round.write(&what, &path, &metadata.resource_version, json!({"status": status})).await;
         }
         if problems.is_empty() {
             self.context.notifier.resolved(&metadata.uid);
@@ -64,7 +54,6 @@ impl Round<'_> {
             let notice = Notice::new(BY, notify::Reason::Team(reason), message).about(&metadata.uid).lasting();
             self.context.notifier.warn(&involved, &notice).await;
         }
-        Ok(())
     }
 
     /// The problems of the gravest kind that the Team has.

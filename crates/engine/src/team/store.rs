@@ -1,12 +1,8 @@
 //! The Teams that are in force, and the objects that they came from.
 //!
-//! A Team whose object is deleted stays in force as *departing*, until it is known whether the CRD went too. If it did,
-//! the Team stays until it is back or the process ends, so that installing the CRD anew strips nothing.
+//! A Team that went with its CRD stays until it is back or the process ends, so that installing the CRD anew strips nothing.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-};
+use std::{collections::BTreeMap, sync::Arc};
 
 use earmark_cluster::{Error, Resource};
 use earmark_core::Text;
@@ -20,7 +16,8 @@ use crate::{
         crd::CrdState,
         custom::CustomStore,
         notify::{Notice, Reason},
-        store::{Change, Event, Status, Store, Stored},
+        roster::{Deletable, Roster},
+        store::{Change, Event, Status, Stored},
     },
 };
 
@@ -33,12 +30,9 @@ pub(super) struct TeamStore {
 
 #[derive(Default)]
 struct State {
-    /// `None` until it has been read.
-    crd: Option<CrdState>,
-    objects: Store<Arc<TeamObject>>,
-    in_force: BTreeMap<Text, Arc<TeamObject>>,
+    roster: Roster<Arc<TeamObject>, Arc<TeamObject>>,
     /// Those that went with their CRD.
-    orphaned: BTreeSet<Text>,
+    orphaned: BTreeMap<Text, Arc<TeamObject>>,
     has_been_listed: bool,
     is_listing: bool,
 }
@@ -66,13 +60,21 @@ impl Stored for Arc<TeamObject> {
     }
 }
 
+impl Deletable for Arc<TeamObject> {
+    fn is_being_deleted(&self) -> bool {
+        TeamObject::is_being_deleted(self)
+    }
+}
+
 impl TeamStore {
     pub fn view(&self) -> View {
         let state = self.state.lock();
-        match state.objects.status() {
-            _ if state.has_been_listed && !state.is_listing => View::Listed(state.in_force.values().cloned().collect()),
+        match state.roster.objects.status() {
+            _ if state.has_been_listed && !state.is_listing => {
+                View::Listed(state.roster.in_force.values().chain(state.orphaned.values()).cloned().collect())
+            }
             _ if state.has_been_listed => View::Listing,
-            _ if state.crd.is_some() && !state.is_installed() => View::Unavailable,
+            _ if state.roster.crd.is_some() && !state.roster.is_installed() => View::Unavailable,
             Status::Refused => View::Unavailable,
             Status::Stale => View::Failing,
             Status::Starting | Status::Current => View::Listing,
@@ -82,8 +84,9 @@ impl TeamStore {
     /// The objects that can have a status, unless the view of them is stale.
     pub fn live_objects(&self) -> Vec<Arc<TeamObject>> {
         let state = self.state.lock();
-        let objects = state.objects.iter().filter(|object| state.is_complete() && !object.is_being_deleted());
-        objects.filter_map(|object| state.in_force.get(&object.metadata.name)).cloned().collect()
+        let objects =
+            state.roster.objects.iter().filter(|object| state.roster.is_complete() && !object.is_being_deleted());
+        objects.filter_map(|object| state.roster.in_force.get(&object.metadata.name)).cloned().collect()
     }
 
     fn change(&self, change: impl FnOnce(&mut State)) {
@@ -98,11 +101,7 @@ impl CustomStore for TeamStore {
     const BY: Component = super::BY;
 
     fn read(&self, json: &str) -> serde_json::Result<Self::Object> {
-        TeamObject::parse(json, |name| self.state.lock().in_force.get(name).cloned()).map(Arc::new)
-    }
-
-    fn is_being_deleted(object: &Self::Object) -> bool {
-        object.is_being_deleted()
+        TeamObject::parse(json, |name| self.state.lock().roster.in_force.get(name).cloned()).map(Arc::new)
     }
 
     fn unavailable(resource: &Resource, error: &Error) -> Notice {
@@ -112,8 +111,8 @@ impl CustomStore for TeamStore {
 
     fn set_crd(&self, crd: CrdState) {
         self.change(|state| {
-            state.orphaned = state.in_force.keys().cloned().collect();
-            (state.crd, state.objects, state.is_listing) = (Some(crd), Store::default(), false);
+            state.orphaned.extend(state.roster.set_crd(crd));
+            state.is_listing = false;
         });
     }
 
@@ -123,60 +122,43 @@ impl CustomStore for TeamStore {
                 Event::ListStarted => state.is_listing = true,
                 Event::Listed => {
                     state.is_listing = false;
-                    state.has_been_listed |= state.is_installed();
+                    state.has_been_listed |= state.roster.is_installed();
                 }
                 _ => {}
             }
             let mut applied = None;
-            state.objects.apply(event, |change| {
+            state.roster.objects.apply(event, |change| {
                 if let Change::Added(new) | Change::Updated { new, .. } = change {
                     applied = Some(Arc::clone(new));
                 }
             });
-            if let Some(object) = applied.filter(|object| state.is_installed() && !object.is_being_deleted()) {
+            if let Some(object) = applied.filter(|object| state.roster.is_installed() && !object.is_being_deleted()) {
                 state.enforce(Arc::unwrap_or_clone(object));
             }
         });
     }
 
     fn departing(&self) -> Vec<Text> {
-        let state = self.state.lock();
-        state.in_force.keys().filter(|name| state.is_departing(name)).cloned().collect()
+        self.state.lock().roster.departing()
     }
 
     fn dismiss(&self, departed: &[Text]) {
         self.change(|state| {
             for name in departed {
-                if state.is_departing(name) {
-                    state.in_force.remove(name);
-                }
+                state.roster.dismiss(name);
             }
         });
     }
 }
 
 impl State {
-    fn is_installed(&self) -> bool {
-        matches!(self.crd, Some(CrdState::Installed(_)))
-    }
-
-    fn is_complete(&self) -> bool {
-        self.is_installed() && self.objects.is_current()
-    }
-
-    fn is_departing(&self, name: &Text) -> bool {
-        self.is_complete()
-            && !self.orphaned.contains(name)
-            && self.objects.get(name).is_none_or(|object| object.is_being_deleted())
-    }
-
     fn enforce(&mut self, mut object: TeamObject) {
         let name = object.metadata.name.clone();
-        if let Some(earlier) = self.in_force.get(&name) {
+        if let Some(earlier) = self.roster.in_force.get(&name) {
             object.follow(earlier);
         }
         self.orphaned.remove(&name);
-        self.in_force.insert(name, Arc::new(object));
+        self.roster.in_force.insert(name, Arc::new(object));
     }
 }
 
