@@ -7,7 +7,8 @@ use earmark_core::{Text, tag::CloudResource};
 
 const LONGEST_REASON: usize = 400;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum ErrorKind {
     /// There are no credentials, or the cloud does not accept them.
     Credentials,
@@ -29,16 +30,7 @@ pub enum ErrorKind {
 impl ErrorKind {
     /// The value for a metric's label.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Credentials => "credentials",
-            Self::Denied => "denied",
-            Self::NotFound => "not_found",
-            Self::Throttled => "throttled",
-            Self::Conflict => "conflict",
-            Self::Unavailable => "unavailable",
-            Self::Rejected => "rejected",
-            Self::Unconfirmed => "unconfirmed",
-        }
+        self.into()
     }
 
     pub(crate) fn of_status(status: u16) -> Self {

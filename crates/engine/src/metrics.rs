@@ -16,7 +16,8 @@ type Labels<const N: usize> = [(&'static str, &'static str); N];
 
 const ADMISSION_BUCKETS: [f64; 10] = [0.0001, 0.000_25, 0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 0.5, 1.0];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Component {
     Owners,
     Nodes,
@@ -27,13 +28,7 @@ pub enum Component {
 
 impl Component {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Owners => "owners",
-            Self::Nodes => "nodes",
-            Self::Cloud => "cloud",
-            Self::Teams => "teams",
-            Self::Server => "server",
-        }
+        self.into()
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::kind::Kind;
 
 /// In the order in which they win a conflict.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr)]
 pub enum RuleKind {
     NodeLabelRule,
     NodePoolLabelSet,
@@ -37,14 +37,8 @@ impl RuleKind {
     /// The kinds of which each object is one rule.
     pub const OBJECTS: [Self; 4] = [Self::NodeLabelRule, Self::NodePoolLabelSet, Self::Labels, Self::OwnedLabels];
 
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::NodeLabelRule => "NodeLabelRule",
-            Self::NodePoolLabelSet => "NodePoolLabelSet",
-            Self::Labels => "Labels",
-            Self::OwnedLabels => "OwnedLabels",
-            Self::Team => "Team",
-        }
+    pub fn name(self) -> &'static str {
+        self.into()
     }
 
     pub const fn group(self) -> &'static str {

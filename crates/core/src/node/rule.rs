@@ -30,29 +30,25 @@ pub struct Finding {
 }
 
 /// In order of gravity.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr)]
 pub enum Fault {
     /// While a rule has one of these, nothing is removed on its account.
     Invalid,
     /// A node cannot be written to.
+    #[strum(serialize = "NodeRefused")]
     Refused,
     /// Another rule, or Kubernetes, has the say over a key.
     Conflict,
     ForbiddenDomain,
     /// The rule is in a namespace where rules are not honoured.
+    #[strum(serialize = "NamespaceNotHonoured")]
     Ignored,
 }
 
 impl Fault {
     /// The reason of a condition or an Event.
     pub fn reason(self) -> &'static str {
-        match self {
-            Self::Invalid => "Invalid",
-            Self::Refused => "NodeRefused",
-            Self::Conflict => "Conflict",
-            Self::ForbiddenDomain => "ForbiddenDomain",
-            Self::Ignored => "NamespaceNotHonoured",
-        }
+        self.into()
     }
 }
 

@@ -6,7 +6,7 @@ pub struct Problem {
     pub message: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::IntoStaticStr)]
 pub enum Reason {
     /// A bad pattern, name or label. Nothing follows from the Team until it is put right.
     Invalid,
@@ -26,11 +26,6 @@ impl Problem {
 impl Reason {
     /// The word in a Team's status.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Invalid => "Invalid",
-            Self::Circle => "Circle",
-            Self::Conflict => "Conflict",
-            Self::UnknownParent => "UnknownParent",
-        }
+        self.into()
     }
 }

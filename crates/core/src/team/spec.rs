@@ -67,8 +67,11 @@ pub struct Contact {
     pub value: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize, JsonSchema)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, Serialize, JsonSchema, strum::IntoStaticStr,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum ContactKind {
     Slack,
     Email,
@@ -133,13 +136,7 @@ impl TeamSpec {
 impl ContactKind {
     /// The word that a Team has for it.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Slack => "slack",
-            Self::Email => "email",
-            Self::Pagerduty => "pagerduty",
-            Self::Opsgenie => "opsgenie",
-            Self::Link => "link",
-        }
+        self.into()
     }
 }
 

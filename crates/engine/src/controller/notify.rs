@@ -18,7 +18,7 @@ const REPEAT_AFTER: Duration = Duration::from_hours(1);
 const MOST_REMEMBERED: usize = 65_536;
 
 /// The kind of a problem, as the label of `earmark_errors_total` and an Event's reason give it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 pub enum Reason {
     Owner(owner::Reason),
     Rule(node::Fault),
@@ -51,26 +51,7 @@ impl Reason {
             Self::Owner(reason) => reason.name(),
             Self::Rule(fault) => fault.reason(),
             Self::Team(reason) => reason.name(),
-            Self::CertificateFailed => "CertificateFailed",
-            Self::CertificateInvalid => "CertificateInvalid",
-            Self::ConfigurationInvalid => "ConfigurationInvalid",
-            Self::Contested => "Contested",
-            Self::DiscoveryFailed => "DiscoveryFailed",
-            Self::HeldBack => "HeldBack",
-            Self::InvalidResource => "InvalidResource",
-            Self::LeaseFailed => "LeaseFailed",
-            Self::LeaseLost => "LeaseLost",
-            Self::NotPermitted => "NotPermitted",
-            Self::PatchRefused => "PatchRefused",
-            Self::Reverted => "Reverted",
-            Self::RuleNotUpdated => "RuleNotUpdated",
-            Self::RulesUnavailable => "RulesUnavailable",
-            Self::TagFailed => "TagFailed",
-            Self::TagsSkipped => "TagsSkipped",
-            Self::UnreadableObject => "UnreadableObject",
-            Self::Unverified => "Unverified",
-            Self::WatchFailed => "WatchFailed",
-            Self::WriteFailed => "WriteFailed",
+            other => other.into(),
         }
     }
 }

@@ -28,7 +28,7 @@ pub fn read(paths: &[PathBuf]) -> Result<Catalog, Usage> {
     let mut files = Files { reader: Reader::yaml_1_2(), queue: VecDeque::new(), catalog: Catalog::default() };
     for path in paths {
         if path.is_dir() {
-            files.queue.extend(files_in(path, 0)?.into_iter().map(|path| File { path, must_be_right: false }));
+            files.queue.extend(files_in(path)?.into_iter().map(|path| File { path, must_be_right: false }));
         } else {
             files.queue.push_back(File { path: path.clone(), must_be_right: true });
         }
@@ -132,7 +132,7 @@ fn expand(folder: &Path, target: &str) -> Result<Vec<PathBuf>, String> {
     }
     let glob = GlobBuilder::new(&pattern.to_string_lossy()).literal_separator(true).build();
     let glob = glob.map_err(|error| error.to_string())?.compile_matcher();
-    let mut files = if start.is_dir() { files_in(&start, 0).map_err(|error| error.to_string())? } else { Vec::new() };
+    let mut files = if start.is_dir() { files_in(&start).map_err(|error| error.to_string())? } else { Vec::new() };
     files.retain(|file| file.is_file() && file.strip_prefix(&start).is_ok_and(|rest| glob.is_match(rest)));
     Ok(files)
 }

@@ -11,6 +11,7 @@ use std::{
 
 use earmark_core::{Text, node::RuleKind, owner::Workloads, place::Place};
 use serde_json::Value;
+use walkdir::{DirEntry, WalkDir};
 
 use super::{
     documents::{Document, identity},
@@ -18,9 +19,6 @@ use super::{
     skipped::Skipped,
 };
 use crate::{flags::Usage, output, text};
-
-/// Also ends a circle of symbolic links.
-const DEEPEST_FOLDER: usize = 32;
 
 const KUSTOMIZATION: &str = "a kustomization is not built here, so its namespace, labels and patches do not count: \
     pipe `kustomize build` into `earmark plan -f -`";
@@ -43,7 +41,7 @@ pub fn read<'a>(
     let mut input = Input { reader: Reader::default(), workloads, take, skipped, kustomizations: 0 };
     for path in paths {
         if path.is_dir() {
-            files_in(path, 0)?.iter().try_for_each(|file| input.read_found(file))?;
+            files_in(path)?.iter().try_for_each(|file| input.read_found(file))?;
         } else {
             input.read_named(path)?;
         }
@@ -62,7 +60,7 @@ pub fn files_of_teams_and_rules(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Usage
     let mut files = Vec::new();
     for path in paths {
         if path.is_dir() {
-            files.extend(files_in(path, 0)?.into_iter().filter(may_matter));
+            files.extend(files_in(path)?.into_iter().filter(may_matter));
         } else {
             files.push(path.clone());
         }
@@ -179,26 +177,25 @@ fn renders_objects(path: &Path, text: &str) -> bool {
     path.ancestors().any(|folder| folder.ends_with("templates") && folder.with_file_name("Chart.yaml").is_file())
 }
 
-pub fn files_in(folder: &Path, depth: usize) -> Result<Vec<PathBuf>, Usage> {
-    let unreadable = |problem: &dyn fmt::Display| Usage::new(format!("cannot read {}: {problem}", folder.display()));
-    if depth > DEEPEST_FOLDER {
-        return Err(unreadable(&"folders are nested too deeply"));
-    }
-    let entries =
-        fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>());
-    let mut entries = entries.map_err(|error| unreadable(&error))?;
-    entries.sort();
+/// The YAML and JSON files below a folder, in order, without hidden ones.
+pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Usage> {
+    let is_shown = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
     let mut files = Vec::new();
-    for path in entries {
-        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-        if path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")) {
-            continue;
-        }
-        if path.is_dir() {
-            files.extend(files_in(&path, depth + 1)?);
-        } else if ["yaml", "yml", "json"].iter().any(|known| extension == *known) {
-            files.push(path);
+    for entry in WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_shown) {
+        match entry {
+            Ok(entry) if entry.file_type().is_dir() => {}
+            Ok(entry) => files.push(entry.into_path()),
+            Err(error) => match error.path() {
+                // A broken link is reported by whoever reads it, unless it is hidden, as an editor's lock is.
+                Some(link) if link.is_symlink() && !link.exists() => files.push(link.to_owned()),
+                _ => return Err(Usage::new(format!("cannot read {}: {error}", folder.display()))),
+            },
         }
     }
+    files.retain(|path| {
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+        !is_hidden && ["yaml", "yml", "json"].iter().any(|known| extension == *known)
+    });
     Ok(files)
 }

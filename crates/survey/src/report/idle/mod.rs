@@ -25,7 +25,7 @@ use crate::{Amounts, Cost, Prices, Sighting, Survey, quantity::Quantity, request
 
 pub const SNAPSHOT: Kind = Kind::known("snapshot.storage.k8s.io", "VolumeSnapshot");
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 pub enum IdleReason {
     ReleasedVolume,
     UnusedClaim,
@@ -36,12 +36,7 @@ pub enum IdleReason {
 impl IdleReason {
     /// As JSON has it.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::ReleasedVolume => "ReleasedVolume",
-            Self::UnusedClaim => "UnusedClaim",
-            Self::NoEndpoints => "NoEndpoints",
-            Self::ClaimGone => "ClaimGone",
-        }
+        self.into()
     }
 
     pub fn description(self) -> &'static str {
