@@ -134,15 +134,15 @@ impl Api {
 
     /// Gives `None`, and hangs up, as soon as the reply has more than `most` bytes.
     pub(crate) async fn read_at_most(&self, path: &str, accept: &str, most: usize) -> Result<Option<Bytes>, Error> {
-        in_time(async {
+        let read = async {
             let reply = self.open(Request::get(path).header(header::ACCEPT, accept), Vec::new()).await?;
             match Limited::new(reply.into_body(), most).collect().await {
                 Ok(body) => Ok(Some(body.to_bytes())),
                 Err(error) if error.is::<LengthLimitError>() => Ok(None),
                 Err(error) => Err(Error::transport(&*error)),
             }
-        })
-        .await
+        };
+        tokio::time::timeout(TIMEOUT, read).await.map_err(|elapsed| Error::transport(&elapsed))?
     }
 
     async fn write(
@@ -163,7 +163,8 @@ impl Api {
     }
 
     async fn call(&self, request: http::request::Builder, body: Vec<u8>) -> Result<Bytes, Error> {
-        in_time(async { collect(self.open(request, body).await?.into_body()).await }).await
+        let call = async { collect(self.open(request, body).await?.into_body()).await };
+        tokio::time::timeout(TIMEOUT, call).await.map_err(|elapsed| Error::transport(&elapsed))?
     }
 
     /// Sends a request, and returns a successful reply with its body unread.
@@ -191,10 +192,6 @@ impl Api {
         }
         Ok(response)
     }
-}
-
-async fn in_time<T>(call: impl Future<Output = Result<T, Error>>) -> Result<T, Error> {
-    tokio::time::timeout(TIMEOUT, call).await.map_err(|elapsed| Error::transport(&elapsed))?
 }
 
 fn unsent(error: BoxError) -> Error {

@@ -55,3 +55,9 @@ impl ConfigError {
 pub fn map<K: AsRef<str>, V: AsRef<str>>(pairs: impl IntoIterator<Item = (K, V)>) -> Map {
     pairs.into_iter().map(|(key, value)| (Text::new(key), Text::new(value))).collect()
 }
+
+/// What is kept of a text that a tenant wrote. It is cut where it is longer than any name or label value.
+pub(crate) fn shorten(text: &str) -> Text {
+    const LONGEST: usize = 256;
+    text[..text.floor_char_boundary(LONGEST)].into()
+}

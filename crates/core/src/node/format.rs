@@ -81,12 +81,22 @@ impl Rule {
         }
     }
 
+    /// In bytes, for the namespaced kinds.
+    pub const LARGEST_SPEC: usize = 64 << 10;
+
+    pub fn too_large(id: RuleId) -> Self {
+        let mut rule = Self::empty(id);
+        rule.unmatchable(format!(
+            "spec: it is larger than {} KiB; split it into several rules",
+            Self::LARGEST_SPEC >> 10
+        ));
+        rule
+    }
+
     /// Reads the `spec` of the object `id`.
     pub fn read(id: RuleId, spec: &Value, settings: &Settings) -> Self {
         let mut rule = Self::empty(id);
         let read = match rule.id.kind {
-            // Server-side apply leaves null for `spec: {}`.
-            RuleKind::NodeLabelRule if spec.is_null() => Ok(()),
             RuleKind::NodeLabelRule => decode(spec).map(|spec| rule.native(spec, settings)),
             RuleKind::NodePoolLabelSet => decode(spec).map(|spec| rule.pool_set(spec, settings)),
             RuleKind::Labels => decode(spec).map(|spec| rule.by_name(&spec, settings)),

@@ -16,7 +16,7 @@ pub struct CheckedTeam {
     pub faults: Vec<Problem>,
     /// An invalid Team has none.
     pub(super) claims: Vec<CheckedClaim>,
-    /// The bytes that their patterns compile to.
+    /// The bytes that they compile to.
     pub(super) size: usize,
 }
 
@@ -53,14 +53,14 @@ impl CheckedTeam {
             }
             match check_claim(claim, &known) {
                 Ok((service, target)) => {
-                    size += target.patterns().map(Pattern::size).sum::<usize>();
+                    size += target.size();
                     claims.push(CheckedClaim { team: team.name.clone(), index, service, target });
                 }
                 Err(fault) => faults.push(format!("owns[{index}]{fault}")),
             }
             if size > LARGEST_TEAM {
                 let most = LARGEST_TEAM >> 20;
-                faults.push(format!("owns: the patterns up to owns[{index}] compile to more than a Team's {most} MiB"));
+                faults.push(format!("owns: the claims up to owns[{index}] compile to more than a Team's {most} MiB"));
                 break;
             }
         }
@@ -82,6 +82,15 @@ impl Team {
 }
 
 impl Target {
+    /// About how many bytes it takes, compiled and indexed.
+    fn size(&self) -> usize {
+        const LISTED_VALUE: usize = 96;
+        let selector = if let Self::Objects(matcher) = self { matcher.selector.as_ref() } else { None };
+        let requirements = selector.iter().flat_map(|selector| &selector.match_expressions);
+        let values: usize = requirements.map(|requirement| requirement.values.len()).sum();
+        values * LISTED_VALUE + self.patterns().map(Pattern::size).sum::<usize>()
+    }
+
     fn patterns(&self) -> impl Iterator<Item = &Pattern> {
         let patterns = match self {
             Self::Objects(matcher) => matcher.patterns(),

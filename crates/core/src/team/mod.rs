@@ -192,9 +192,8 @@ impl Teams {
             total += checked.size;
             if total > LARGEST_TOTAL {
                 let most = LARGEST_TOTAL >> 20;
-                let message = format!(
-                    "owns: all Teams' patterns compile to more than {most} MiB, and these are among the largest"
-                );
+                let message =
+                    format!("owns: all Teams' claims compile to more than {most} MiB, and these are among the largest");
                 self.problems.insert(checked.team.name.clone(), vec![Problem::new(Reason::Invalid, message)]);
             }
         }
@@ -241,6 +240,7 @@ impl Teams {
     }
 
     /// A claim that plainly covers another of its strength is the same claim. Other overlaps show only on an object.
+    #[expect(clippy::mutable_key_type, reason = "a pattern is hashed by its text")]
     fn check_claims(&mut self) {
         let mut winners = HashMap::new();
         for claim in &self.claims {

@@ -21,9 +21,9 @@ pub const LONGEST_NAME: usize = 253;
 pub const LONGEST_CONTACT: usize = 2048;
 
 // The limits that no schema can state.
-/// Of the bytes that one Team's patterns compile to.
+/// Of the bytes that one Team's claims compile to.
 pub(super) const LARGEST_TEAM: usize = 2 << 20;
-/// Of the bytes that all Teams' patterns compile to.
+/// Of the bytes that all Teams' claims compile to.
 pub(super) const LARGEST_TOTAL: usize = 64 << 20;
 pub(super) const MOST_ANCESTORS: usize = 64;
 

@@ -24,6 +24,8 @@ fn a_team_may_fill_its_list_with_ordinary_patterns_and_not_with_huge_ones() {
     assert!(team("a", json!({"owns": owns.collect::<Vec<_>>()})).check().is_ok());
     let huge = claiming("a", (0..MOST_CLAIMS).map(|n| format!("{n}[a-z]{{300}}")));
     assert!(huge.check().unwrap_err()[0].message.ends_with("compile to more than a Team's 2 MiB"));
+    let listing = json!({"matchExpressions": [{"key": "id", "operator": "In", "values": vec!["a"; 30_000]}]});
+    assert!(team("a", json!({"owns": [{"selector": listing}]})).check().is_err());
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! node-label-operator's `Labels` and `OwnedLabels`.
 
 use earmark_cluster::crd;
-use earmark_core::node::RuleKind::{Labels, NodeLabelRule, OwnedLabels};
+use earmark_core::node::RuleKind::{Labels, NodeLabelRule, NodePoolLabelSet, OwnedLabels};
 use earmark_lab::{NAMESPACE, wait_eq};
 use serde_json::{Value, json};
 
@@ -110,4 +110,16 @@ fn a_tenant_cannot_label_nodes_and_is_told_of_the_setting() {
     }
     assert!(cluster.warning("coveted", "NamespaceNotHonoured").contains("nodes.namespaces"));
     cluster.wait_labels("coveted", &json!({NAMESPACE: "1"}));
+}
+
+#[test]
+fn an_object_past_the_limit_is_reported_and_removes_nothing() {
+    let cluster = shared();
+    cluster.add_node("huge", &json!({"agentpool": "huge"}));
+    cluster.set(NodePoolLabelSet, "huge", &json!({"labels": {"a": "1"}}));
+    cluster.wait_labels("huge", &json!({"agentpool": "huge", "a": "1"}));
+    cluster.set(NodePoolLabelSet, "huge", &json!({"labels": {"b": "x".repeat(64 << 10)}}));
+    assert!(cluster.warning("huge", "Invalid").contains("larger than 64 KiB"));
+    cluster.replan("huge", Labels);
+    assert_eq!(cluster.labels("huge"), json!({"agentpool": "huge", "a": "1"}));
 }

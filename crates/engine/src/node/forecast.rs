@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::{
     NODES,
     listed::{self, Listed},
+    object::Spec,
     plan::compile,
 };
 use crate::{Context, Settings, controller::scan};
@@ -41,7 +42,7 @@ pub async fn nodes(
         listings[id.kind as usize] = Listing::Complete;
     }
     objects.retain(|id, _| !proposed.prune || proposed.specs.keys().all(|given| given.kind != id.kind));
-    objects.extend(proposed.specs.clone());
+    objects.extend(proposed.specs.iter().map(|(id, spec)| (id.clone(), Spec::of(id, &spec.to_string()))));
     let (rules, faults) = compile(&objects, &settings.nodes, &context.namespace, listings);
     let rules = rules.under(crds);
     let faults = faults.into_iter().flat_map(|(id, messages)| messages.into_iter().map(move |text| (id.clone(), text)));

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use earmark_cluster::{Error, Form, Query, Resource, crd};
 use earmark_core::node::{Crds, Listing, RuleId, RuleKind};
-use serde_json::Value;
 
-use super::object::RuleObject;
+use super::object::{RuleObject, Spec};
 use crate::{
     Context,
     controller::{
@@ -17,7 +16,7 @@ use crate::{
 };
 
 pub(super) struct Listed {
-    pub specs: BTreeMap<RuleId, Value>,
+    pub specs: BTreeMap<RuleId, Spec>,
     /// By [`RuleKind`].
     pub listings: [Listing; RuleKind::ALL.len()],
     pub crds: Crds,

@@ -6,20 +6,19 @@ use std::{
 };
 
 use earmark_core::{
-    node::{self, Listing, Node, Rule, RuleId, RuleKind, Rules, Settings},
+    node::{self, Listing, Node, RuleId, RuleKind, Rules, Settings},
     preview::Preview,
 };
 use serde::Deserialize;
-use serde_json::Value;
 
-use super::NODES;
+use super::{NODES, object::Spec};
 use crate::controller::job::{Manifest, Planned, Planner};
 
 /// Gives a preview for each Node, and one with only notes for each rule that has a fault.
 pub(super) struct NodePlanner<'a> {
     settings: &'a Settings,
     own_namespace: &'a str,
-    specs: BTreeMap<RuleId, Value>,
+    specs: BTreeMap<RuleId, Spec>,
     /// Compiled when the second pass begins.
     rules: Option<Rules>,
     previews: Vec<Preview>,
@@ -36,7 +35,8 @@ impl Planner for NodePlanner<'_> {
         let metadata = &manifest.json["metadata"];
         if let Some(kind) = RuleKind::of(manifest.kind).filter(|_| !metadata["deletionTimestamp"].is_string()) {
             let id = RuleId::new(kind, manifest.namespace, metadata["name"].as_str().unwrap_or_default());
-            self.specs.insert(id, manifest.json["spec"].clone());
+            let spec = Spec::of(&id, &manifest.json["spec"].to_string());
+            self.specs.insert(id, spec);
         }
         Ok(())
     }
@@ -75,7 +75,7 @@ impl Planner for NodePlanner<'_> {
 
 /// The rules, and what is wrong with each that has a fault.
 pub(super) fn compile(
-    specs: &BTreeMap<RuleId, Value>,
+    specs: &BTreeMap<RuleId, Spec>,
     settings: &Settings,
     own_namespace: &str,
     listings: [Listing; 5],
@@ -86,7 +86,7 @@ pub(super) fn compile(
             faults.push((id.clone(), vec![why]));
             continue;
         }
-        let rule = Rule::read(id.clone(), spec, settings);
+        let rule = spec.compile(id, settings);
         if !rule.findings.is_empty() {
             faults.push((id.clone(), rule.findings.iter().map(|finding| finding.message.clone()).collect()));
         }

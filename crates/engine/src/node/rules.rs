@@ -208,7 +208,7 @@ impl State {
         } else if !object.is_being_deleted() && kind.listing() != Listing::Absent {
             self.orphaned.remove(id);
             self.deleted.remove(id);
-            kind.in_force.insert(id.clone(), Arc::new(Rule::read(id.clone(), &object.spec, &self.settings)));
+            kind.in_force.insert(id.clone(), Arc::new(object.spec.compile(id, &self.settings)));
             self.is_outdated = true;
         }
     }

@@ -9,7 +9,7 @@ use crate::selector::or_default;
 use crate::tag::settings::Filter;
 use crate::tag::skip::{Skip, quiet};
 use crate::tag::{Settings, Wanted};
-use crate::{IGNORE_ANNOTATION, Map, Text};
+use crate::{IGNORE_ANNOTATION, Map, Text, shorten};
 
 /// Names one claimant, as a `claimRef` or a `volumeSnapshotRef` does.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
@@ -57,7 +57,7 @@ pub struct Claimant {
     binding: Binding,
     ignored: bool,
     deleting: bool,
-    labels: Map,
+    labels: Result<Map, Skip>,
 }
 
 impl Claimant {
@@ -65,7 +65,7 @@ impl Claimant {
     pub fn claim<'de, D: Deserializer<'de>>(json: D, settings: &Settings) -> Result<Self, D::Error> {
         let PersistentVolumeClaim { metadata, spec, status } = PersistentVolumeClaim::deserialize(json)?;
         Ok(Self {
-            target: spec.volume_name.unwrap_or_default(),
+            target: shorten(&spec.volume_name.unwrap_or_default()),
             bound: status.phase.as_deref() == Some("Bound"),
             ..Self::unbound(Binding::Volume, metadata, settings)
         })
@@ -77,7 +77,7 @@ impl Claimant {
         let bound_to = status.bound_volume_snapshot_content_name;
         Ok(Self {
             bound: bound_to.is_some(),
-            target: bound_to.or(spec.source.volume_snapshot_content_name).unwrap_or_default(),
+            target: shorten(&bound_to.or(spec.source.volume_snapshot_content_name).unwrap_or_default()),
             ..Self::unbound(Binding::Snapshot, metadata, settings)
         })
     }
@@ -130,7 +130,7 @@ impl Claimant {
         } else if self.deleting {
             quiet(format!("the {noun} is being deleted"))
         } else {
-            Ok(Wanted::from_labels(&self.labels, self.binding.filter(settings), settings))
+            Ok(Wanted::from_labels(self.labels.as_ref().map_err(Skip::clone)?, self.binding.filter(settings), settings))
         }
     }
 }

@@ -11,7 +11,10 @@ use crate::selector::or_default;
 use crate::tag::load_balancer::canonical_address;
 use crate::tag::skip::{Skip, quiet};
 use crate::tag::{Settings, Wanted};
-use crate::{IGNORE_ANNOTATION, Map, Text};
+use crate::{IGNORE_ANNOTATION, Map, Text, shorten};
+
+/// Of addresses, and of forwarding rules. A cloud gives one object a few.
+const MOST_HINTS: usize = 32;
 
 /// The kinds of object that can have a load balancer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -32,7 +35,7 @@ pub struct ExposedObject {
     pub hints: Hints,
     ignored: bool,
     deleting: bool,
-    labels: Map,
+    labels: Result<Map, Skip>,
 }
 
 /// Where an object says that its load balancer is.
@@ -50,11 +53,11 @@ impl ExposedObject {
         let Object { metadata, spec, status } = Object::deserialize(json)?;
         let asks_for_load_balancer = kind == Exposure::Ingress || spec.r#type == "LoadBalancer";
         let entries = status.load_balancer.ingress.into_iter().filter(|_| asks_for_load_balancer);
-        let addresses = entries.flat_map(|entry| [entry.hostname, entry.ip]);
+        let addresses = entries.flat_map(|entry| [entry.hostname, entry.ip]).filter(|text| !text.is_empty());
         let rules = metadata.annotations.iter().filter(|(key, _)| names_forwarding_rule(key));
         let hints = Hints {
-            addresses: addresses.filter(|text| !text.is_empty()).map(|text| canonical_address(&text)).collect(),
-            forwarding_rules: rules.map(|(_, name)| name.clone()).collect(),
+            addresses: addresses.take(MOST_HINTS).map(|text| canonical_address(&shorten(&text))).collect(),
+            forwarding_rules: rules.take(MOST_HINTS).map(|(_, name)| shorten(name)).collect(),
         };
         Ok(Self {
             kind,
@@ -80,7 +83,7 @@ impl ExposedObject {
         } else if self.deleting {
             quiet("it is being deleted")
         } else {
-            Ok(Wanted::for_load_balancer(&self.labels, settings))
+            Ok(Wanted::for_load_balancer(self.labels.as_ref().map_err(Skip::clone)?, settings))
         }
     }
 

@@ -7,7 +7,11 @@ use serde_json::Value;
 
 use crate::selector::or_default;
 use crate::tag::settings::Filter;
+use crate::tag::skip::Skip;
 use crate::{IGNORE_ANNOTATION, Map, Text};
+
+/// Twice what any cloud takes.
+const MOST_LABELS: usize = 128;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -36,8 +40,13 @@ impl Metadata {
             .any(|map| map.get(IGNORE_ANNOTATION).is_some_and(|value| value == "true"))
     }
 
-    pub fn labels_taken_by(&self, filter: &Filter) -> Map {
-        crate::map(self.labels.iter().filter(|(key, _)| filter.takes(key)))
+    /// The error is for too many, of which none is kept.
+    pub fn labels_taken_by(&self, filter: &Filter) -> Result<Map, Skip> {
+        let taken = || self.labels.iter().filter(|(key, _)| filter.takes(key));
+        if taken().count() > MOST_LABELS {
+            return Err(Skip::Broken(format!("it has more than {MOST_LABELS} labels to copy")));
+        }
+        Ok(crate::map(taken()))
     }
 }
 

@@ -42,7 +42,7 @@ pub struct BackedObject {
 #[derive(Debug, Clone, PartialEq, Eq)]
 enum Variant {
     Bound { binding: Binding, claimant: Option<ClaimantRef> },
-    Node { labels: Map },
+    Node { labels: Result<Map, Skip> },
 }
 
 impl BackedObject {
@@ -138,7 +138,7 @@ impl BackedObject {
             Variant::Bound { binding, .. } => self.bound_claimant(*binding, &find)?.wanted(settings)?,
             Variant::Node { .. } if !settings.tags_nodes() => return quiet("cloud.nodes.include is empty"),
             Variant::Node { .. } if !self.in_use => return quiet("the node is being deleted"),
-            Variant::Node { labels } => Wanted::for_node(labels, settings),
+            Variant::Node { labels } => Wanted::for_node(labels.as_ref().map_err(Skip::clone)?, settings),
         };
         let resource = self.resource.clone()?;
         let wanted = wanted.for_resource(&resource);

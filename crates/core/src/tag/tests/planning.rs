@@ -208,3 +208,14 @@ fn a_nodes_ledger_sets_no_tag_that_the_configuration_does_not_give_to_nodes() {
         assert_eq!((&after["pool"], &after["role"]), (&pool, &json!("worker")));
     }
 }
+
+#[test]
+fn a_claim_with_too_many_labels_is_reported_and_changes_no_tag() {
+    let settings = on("aws");
+    let wanted = |count: usize| {
+        let labels: Value = (0..count).map(|number| (format!("k{number}"), "v")).collect();
+        Claimant::claim(&json!({"metadata": {"labels": labels}}), &settings).unwrap().wanted(&settings)
+    };
+    assert!(wanted(128).is_ok());
+    assert_eq!(wanted(129), Err(Skip::Broken("it has more than 128 labels to copy".into())));
+}

@@ -113,14 +113,13 @@ impl Machine {
                 }
                 self.state
             }
-            Input::WatchEnded { is_early: false } => State::Lapsed,
             Input::WatchEnded { is_early: true } => {
                 // A server that ends every watch at once must not cause a busy loop.
                 pause = AFTER_FAILURE.first;
                 State::Cut
             }
             Input::Latest { version } if is_older(&version, &self.position) => return self.fail(Error::Restored),
-            Input::Latest { .. } => State::Lapsed,
+            Input::Latest { .. } | Input::WatchEnded { is_early: false } => State::Lapsed,
             Input::Failed(error) => return self.fail(error),
         };
         (events, pause)
