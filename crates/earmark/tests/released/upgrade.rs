@@ -1,6 +1,6 @@
 //! Today's server, started on what a release stored.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use earmark_lab::{Earmark, wait_eq, wait_for, wait_until};
 use serde_json::{Value, json};
@@ -12,19 +12,25 @@ const CONFIG_MAPS: &str = "/api/v1/namespaces/shop/configmaps";
 const NODES: &str = "/api/v1/nodes";
 const RACK: &str = "racks.example.com/rack";
 
+/// The team label was taken off their namespace, and cab6baa let them keep it.
+const RELABELLED: [&str; 3] = ["deployments/stranded", "replicasets/stranded", "pods/stranded"];
+
+/// The number of objects for each key, old value and new value.
+type Changes = BTreeMap<[String; 3], u64>;
+
 #[test]
 fn serve_takes_over_from_the_first_release() {
-    takes_over_follows_changes_and_keeps_its_routes_probes_and_metrics(FIRST);
+    takes_over_follows_changes_and_keeps_its_routes_probes_and_metrics(FIRST, &[]);
 }
 
 #[test]
 fn serve_takes_over_from_the_second_release() {
-    takes_over_follows_changes_and_keeps_its_routes_probes_and_metrics(SECOND);
+    takes_over_follows_changes_and_keeps_its_routes_probes_and_metrics(SECOND, &RELABELLED);
 }
 
-fn takes_over_follows_changes_and_keeps_its_routes_probes_and_metrics(release: Release) {
+fn takes_over_follows_changes_and_keeps_its_routes_probes_and_metrics(release: Release, relabelled: &[&str]) {
     let cluster = Cluster::restore(release);
-    let earmark = takes_over_without_a_write(&cluster);
+    let earmark = writes_only_what_diff_shows(&cluster, relabelled);
     answers_on_the_released_routes(&cluster, &earmark);
     follows_changes(&cluster, &earmark);
 
@@ -37,10 +43,10 @@ fn takes_over_follows_changes_and_keeps_its_routes_probes_and_metrics(release: R
     });
 }
 
-fn takes_over_without_a_write(cluster: &Cluster) -> Earmark {
+fn writes_only_what_diff_shows(cluster: &Cluster, relabelled: &[&str]) -> Earmark {
     let Cluster { lab, cloud, .. } = cluster;
     let objects = || cluster.paths.iter().map(|path| (path, lab.get(path))).collect::<BTreeMap<_, _>>();
-    let before = objects();
+    let (before, shown) = (objects(), shown_by_diff(cluster));
     // These two show when the reconcilers have been round.
     lab.create(CONFIG_MAPS, &json!({"metadata": {"name": "witness"}}));
     lab.create(NODES, &json!({"metadata": {"name": "witness-1", "labels": {"racks.example.com/row": "4"}}}));
@@ -50,15 +56,45 @@ fn takes_over_without_a_write(cluster: &Cluster) -> Earmark {
     wait_eq("the witness's labels", json!({RACK: "a"}), || {
         lab.get(&format!("{NODES}/witness-1"))["metadata"]["labels"].take()
     });
+    wait_eq("the changes of labels", shown, || changes(&before, &objects()));
     wait_until("the tags have been read twice", || cloud.reads("vol-01") > 1 && cloud.reads("i-01") > 1);
     wait_eq("the length of the queues", 0, || earmark.metrics().count("earmark_queue_depth", &[]));
 
     for (path, object) in objects() {
-        assert_eq!(object, before[path], "{path} was rewritten");
+        if relabelled.iter().any(|part| path.contains(part)) {
+            assert_eq!(label(&object, TEAM), "", "{path}");
+            assert_eq!(object["spec"], before[path]["spec"], "{path} would restart");
+        } else {
+            assert_eq!(object, before[path], "{path} was rewritten");
+        }
     }
     assert_eq!(lab.get(&format!("{WEBHOOKS}/earmark"))["metadata"]["generation"], 1, "caBundle was rewritten");
     assert_eq!(cloud.calls("CreateTags") + cloud.calls("DeleteTags"), 0);
     earmark
+}
+
+fn shown_by_diff(cluster: &Cluster) -> Changes {
+    let diff = cluster.command(&cluster.lab, "diff -o json").json();
+    assert_eq!(diff["nodes"], json!([]));
+    let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
+    let change = |entry: &Value| {
+        let key = entry["key"].as_str().unwrap_or(TEAM).to_owned();
+        ([key, text(&entry["from"]), text(&entry["to"])], entry["objects"].as_u64().unwrap())
+    };
+    ["moves", "labels"].iter().flat_map(|list| diff[list].as_array().unwrap()).map(change).collect()
+}
+
+fn changes(before: &BTreeMap<&String, Value>, after: &BTreeMap<&String, Value>) -> Changes {
+    let mut changes = Changes::new();
+    for (old, new) in before.values().zip(after.values()) {
+        let labels = [old, new].into_iter().filter_map(|object| object["metadata"]["labels"].as_object());
+        for key in labels.flat_map(|labels| labels.keys()).collect::<BTreeSet<_>>() {
+            if label(old, key) != label(new, key) {
+                *changes.entry([key.clone(), label(old, key), label(new, key)]).or_default() += 1;
+            }
+        }
+    }
+    changes
 }
 
 fn answers_on_the_released_routes(cluster: &Cluster, earmark: &Earmark) {
