@@ -1,25 +1,11 @@
 //! The objects that Kubernetes makes for itself. Nobody deploys them, and none costs money.
 
-use std::collections::BTreeMap;
+use earmark_core::owner::ObjectId;
 
-use earmark_core::{Text, owner::ObjectId};
-use serde::Deserialize;
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Object {
-    metadata: Metadata,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Metadata {
-    labels: BTreeMap<Text, Text>,
-    annotations: BTreeMap<Text, Text>,
-}
+use crate::metadata::Manifest;
 
 pub fn is_built_in(id: &ObjectId, json: &str) -> bool {
-    let metadata = || serde_json::from_str::<Object>(json).unwrap_or_default().metadata;
+    let metadata = || serde_json::from_str::<Manifest>(json).unwrap_or_default().metadata;
     let has_label = |key: &str| metadata().labels.contains_key(key);
     match (&*id.kind.group, &*id.kind.name) {
         ("", "Namespace") => matches!(&*id.name, "default" | "kube-system" | "kube-public" | "kube-node-lease"),

@@ -9,6 +9,7 @@
 mod amounts;
 mod built_in;
 pub mod diff;
+mod metadata;
 mod money;
 mod prices;
 mod quantity;

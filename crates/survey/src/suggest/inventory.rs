@@ -13,7 +13,10 @@ use earmark_core::{
 use serde::Deserialize;
 
 use super::words::Wording;
-use crate::{Amounts, Fold, Sighting};
+use crate::{
+    Amounts, Fold, Sighting,
+    metadata::{Manifest, Metadata},
+};
 
 /// A longer value is not a name.
 const LONGEST_VALUE: usize = 253;
@@ -51,19 +54,6 @@ pub struct Inventory {
     pub amounts: HashMap<Arc<ObjectId>, Amounts>,
     /// The custom resources whose own Pods or ReplicaSets have been counted.
     controllers: HashSet<ObjectId>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Manifest {
-    metadata: Metadata,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Metadata {
-    labels: BTreeMap<Text, Text>,
-    annotations: BTreeMap<Text, Text>,
 }
 
 impl Inventory {

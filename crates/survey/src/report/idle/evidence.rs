@@ -6,6 +6,8 @@ use earmark_engine::{Context, controller::scan, owner::Gap};
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::metadata::Metadata;
+
 pub struct Evidence<'a> {
     pub context: &'a Context,
     /// Empty for all.
@@ -19,15 +21,6 @@ pub struct Object {
     pub metadata: Metadata,
     pub spec: Value,
     pub endpoints: Value,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Metadata {
-    pub namespace: Text,
-    pub name: Text,
-    pub labels: Value,
-    pub owner_references: Value,
 }
 
 impl Evidence<'_> {

@@ -6,9 +6,10 @@ use serde_json::Value;
 
 use super::{
     Idle, Labels, Suspected,
-    evidence::{Evidence, Metadata, Object},
+    evidence::{Evidence, Object},
     remaining,
 };
+use crate::metadata::Metadata;
 
 const ENDPOINT_SLICES: Resource = Resource::namespaced("discovery.k8s.io", "v1", "EndpointSlice", "endpointslices");
 const STATEFUL_SETS: Resource = Resource::namespaced("apps", "v1", "StatefulSet", "statefulsets");
@@ -20,10 +21,10 @@ pub async fn unused(evidence: &Evidence<'_>, mut suspects: Suspected<Labels>) ->
     }
     // An endpoint that is not ready counts: that Service is broken, and not idle.
     let clear_served = |slice: Object| {
-        if let Some(service) = slice.metadata.labels["kubernetes.io/service-name"].as_str()
+        if let Some(service) = slice.metadata.labels.get("kubernetes.io/service-name")
             && slice.endpoints.get(0).is_some()
         {
-            suspects.remove(&(slice.metadata.namespace.clone(), service.into()));
+            suspects.remove(&(slice.metadata.namespace.clone(), service.clone()));
         }
     };
     evidence.read(&ENDPOINT_SLICES, clear_served).await?;

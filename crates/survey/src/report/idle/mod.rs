@@ -21,7 +21,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use self::evidence::Evidence;
-use crate::{Amounts, Cost, Prices, Sighting, Survey, quantity::Quantity, requests::SERVICE};
+use crate::{Amounts, Cost, Prices, Sighting, Survey, metadata::Metadata, quantity::Quantity, requests::SERVICE};
 
 pub const SNAPSHOT: Kind = Kind::known("snapshot.storage.k8s.io", "VolumeSnapshot");
 
@@ -87,12 +87,6 @@ struct Object {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Metadata {
-    creation_timestamp: Timestamp,
-}
-
-#[derive(Default, Deserialize)]
 #[serde(default)]
 struct Spec {
     /// A Service's is a map of labels, and a claim's is not.
@@ -128,7 +122,11 @@ impl Suspects {
             top: Arc::clone(&sighting.top.id),
             group: sighting.team.clone(),
             reason,
-            age_seconds: Timestamp::now().duration_since(metadata.creation_timestamp).as_secs().try_into().unwrap_or(0),
+            age_seconds: Timestamp::now()
+                .duration_since(metadata.creation_timestamp.unwrap_or_default())
+                .as_secs()
+                .try_into()
+                .unwrap_or(0),
             storage_bytes: amounts.storage_bytes,
             monthly_cost: amounts.monthly_cost,
         };
