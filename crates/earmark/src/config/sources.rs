@@ -106,7 +106,7 @@ impl Sources {
     pub(super) fn for_command(&self) -> Result<Settings, Usage> {
         let (mut settings, is_complete) = self.compile()?;
         settings.jobs.owners.is_complete = is_complete;
-        settings.jobs.owners.has_helm_settings = self.program != Program::Earmark;
+        settings.jobs.owners.has_helm_settings = !self.program.stands_for().is_empty();
         Ok(settings)
     }
 

@@ -22,6 +22,8 @@ const GAVE_WAY: &[(&str, &str)] = &[
     ("/checkEveryUpdate is gone", "checkEveryUpdate"),
     ("updates-", "updates-N"),
     ("MutatingWebhookConfiguration earmark/has/widgets.example.com", "apiGroups"),
+    ("/owners/podTemplates was true", "`owners.podTemplates` is false"),
+    ("no longer has \".resources.role", "roles, bindings"),
 ];
 
 const RELEASES: [Release; 2] = [FIRST, SECOND];

@@ -79,8 +79,6 @@ fn takes_everything_back(cluster: &Cluster) {
         }
         let is_set_by_hand =
             ["/namespaces/shop", "/by-hand", "/applications/site"].iter().any(|end| path.ends_with(end));
-        // A template that an operator wrote is the operator's to change, and these two carry its labels.
-        let is_operators = path.contains("/operated-");
-        assert_eq!(metadata["labels"][TEAM].is_string(), is_set_by_hand || is_operators, "{path}");
+        assert_eq!(metadata["labels"][TEAM].is_string(), is_set_by_hand, "{path}");
     }
 }

@@ -15,6 +15,9 @@ const RACK: &str = "racks.example.com/rack";
 /// The team label was taken off their namespace, and cab6baa let them keep it.
 const RELABELLED: [&str; 3] = ["deployments/stranded", "replicasets/stranded", "pods/stranded"];
 
+/// An operator copied Earmark's labels into this template. cab6baa took them for someone else's, and today they are recorded.
+const COPIES: [&str; 3] = ["deployments/operated", "replicasets/operated", "pods/operated"];
+
 /// The number of objects for each key, old value and new value.
 type Changes = BTreeMap<[String; 3], u64>;
 
@@ -33,6 +36,9 @@ fn takes_over_follows_changes_and_keeps_its_routes_probes_and_metrics(release: R
     let earmark = writes_only_what_diff_shows(&cluster, relabelled);
     answers_on_the_released_routes(&cluster, &earmark);
     follows_changes(&cluster, &earmark);
+    if release == SECOND {
+        follows_teams_copies_and_orphans(&cluster);
+    }
 
     // A refused reload gives the counter of errors its first series.
     earmark.write_config("owners: 1");
@@ -63,6 +69,8 @@ fn writes_only_what_diff_shows(cluster: &Cluster, relabelled: &[&str]) -> Earmar
     for (path, object) in objects() {
         if relabelled.iter().any(|part| path.contains(part)) {
             assert_eq!(label(&object, TEAM), "", "{path}");
+            assert_eq!(object["spec"], before[path]["spec"], "{path} would restart");
+        } else if COPIES.iter().any(|part| path.contains(part)) {
             assert_eq!(object["spec"], before[path]["spec"], "{path} would restart");
         } else {
             assert_eq!(object, before[path], "{path} was rewritten");
@@ -110,7 +118,8 @@ fn answers_on_the_released_routes(cluster: &Cluster, earmark: &Earmark) {
 fn follows_changes(cluster: &Cluster, earmark: &Earmark) {
     let Cluster { lab, cloud, .. } = cluster;
     let template = cluster.get("deployments/web")["spec"]["template"].take();
-    earmark.write_config(&cluster.config().replace("{sales: retail}", "{sales: billing, payments: search}"));
+    let aliases = "{sales: billing, payments: search, ml: search, platform: search}";
+    earmark.write_config(&cluster.config().replace("{sales: retail}", aliases));
     for part in ["deployments/web", "replicasets/web", "pods/web", "claims/data", "volumes/data"] {
         wait_eq(part, "billing", || label(&cluster.get(part), TEAM));
     }
@@ -131,6 +140,34 @@ fn follows_changes(cluster: &Cluster, earmark: &Earmark) {
     assert_eq!(node["metadata"]["annotations"]["example.com/description"], Value::Null);
     assert!(!node["spec"]["taints"].to_string().contains("example.com/gpu"), "{node:#}");
     wait_eq("the instance's tags", json!({"Name": "gpu-1", "environment": "production"}), || cloud.tags("i-01"));
+}
+
+/// What only the second release stored. The teams have their new names by now.
+fn follows_teams_copies_and_orphans(cluster: &Cluster) {
+    let Cluster { lab, cloud, .. } = cluster;
+    for part in COPIES.into_iter().chain(["widgets/"]) {
+        wait_eq(part, "billing", || label(&cluster.get(part), TEAM));
+    }
+    // These have outlived what gave them their team, which a new name still reaches.
+    for part in ["claims/store-db-0", "volumes/store-0", "volumes/store-1", "configmaps/blog"] {
+        wait_eq(part, "search", || label(&cluster.get(part), TEAM));
+    }
+    wait_eq("the orphaned disk's team", "search", || cloud.tags("vol-02")[TEAM].take());
+
+    // What `displaced` holds is history, and does not come back.
+    lab.patch("/api/v1/namespaces/moved/configmaps/displaced", &json!({"metadata": {"labels": {"audited": null}}}));
+    wait_eq("the team after the claim has let go", "", || label(&cluster.get("configmaps/displaced"), TEAM));
+    lab.patch("/apis/earmark.dev/v1/teams/commerce", &json!({"spec": {"labels": {"cost-center": "4200"}}}));
+    for part in ["configmaps/claimed", "configmaps/keyed", "nodes/batch-2"] {
+        wait_eq(part, "4200", || label(&cluster.get(part), "cost-center"));
+    }
+    assert_eq!(label(&cluster.get("configmaps/banner"), TEAM), "ads", "the invalid Team's last valid claim");
+
+    let not_labelled = || ["gadgets/", "roles/", "rolebindings/"].map(|part| label(&cluster.get(part), TEAM));
+    assert_eq!(not_labelled(), ["retail"; 3]);
+    cluster.command(lab, "remove --yes --stale").run();
+    assert_eq!(not_labelled(), [""; 3]);
+    assert_eq!(label(&cluster.get("widgets/"), TEAM), "billing");
 }
 
 fn label(object: &Value, key: &str) -> String {
