@@ -140,3 +140,21 @@ fn a_list_that_does_not_end_or_is_forbidden_changes_nothing() {
     server.restart();
     scene.wait_owner(&paths[0], "/");
 }
+
+#[test]
+fn a_team_that_selects_by_a_new_key_takes_effect_although_one_kind_cannot_be_listed() {
+    let scene = Scene::new("unwarmed", "");
+    scene.team("ads", &json!({}));
+    scene.deployment(&json!({"name": "web"}));
+    let secrets = "/api/v1/namespaces/unwarmed/secrets";
+    scene.lab.create(secrets, &json!({"metadata": {"name": "key", "labels": {"new-key": "ads"}}}));
+    let gateway = scene.lab.gateway(scene.lab.earmark_user());
+    let _server = scene.server().user(gateway.user()).start();
+
+    gateway.intercept(|request| {
+        if request.resource == "deployments" { Action::fail(500, "the kind is broken") } else { Action::Pass }
+    });
+    gateway.end_watches("deployments");
+    scene.team("ads", &json!({"owns": [{"selector": {"matchLabels": {"new-key": "ads"}}}]}));
+    scene.wait_owner(&format!("{secrets}/key"), "ads/");
+}

@@ -1,10 +1,10 @@
 //! The owners' part of the server: one cache, which is replaced when new settings need what it has not kept.
 
-use std::{convert::Infallible, sync::Arc};
+use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use earmark_core::owner::{Need, Settings, Wanted, well_known};
 use futures::{FutureExt, future::BoxFuture};
-use tokio::sync::watch;
+use tokio::{sync::watch, time::timeout};
 
 use super::{
     cache::{Cache, Watched},
@@ -20,6 +20,8 @@ use crate::{
 
 /// The most that admission and the reconciler together read on demand.
 const READS_PER_SECOND: u32 = 100;
+/// How long new settings wait for a list that has failed. After that the kind is read on demand, as it is at a start.
+const FOR_FAILED_LISTS: Duration = Duration::from_secs(5);
 
 pub(super) struct OwnerController {
     context: Context,
@@ -62,7 +64,7 @@ impl OwnerController {
             tokio::select! {
                 never = &mut feeding => return never,
                 never = &mut feeding_next => return never,
-                _ = reloads.changed() => continue,
+                () = outgrown(&next, reloads.clone()) => continue,
                 () = warm(&next, &cache) => {}
             }
             feeding = feeding_next;
@@ -127,18 +129,19 @@ impl Controller for OwnerController {
     }
 }
 
-/// Returns when `next` can answer whatever `old` can, with no read.
+/// Returns when the settings need what `cache` does not keep. Other changes wait until it is warm, so that a Team that is
+/// edited often does not have it begin again and again.
+async fn outgrown(cache: &Cache, mut reloads: watch::Receiver<Arc<Settings>>) {
+    // The sender is the controller's, so it cannot have gone.
+    _ = reloads.wait_for(|settings| !settings.reads_like(&cache.settings.load())).await;
+}
+
+/// Returns when `next` can answer whatever `old` can with no read, but for the kinds that cannot be listed.
 async fn warm(next: &Arc<Cache>, old: &Cache) {
-    // A list that fails is no loss only if the old cache has nothing of that kind either.
-    let has_settled = |(kind, status): (Option<_>, Status)| {
-        let old = old.index.read();
-        let was_empty = match kind {
-            Some(kind) => old.stores.get(&kind).is_none_or(|store| store.iter().next().is_none()),
-            None => old.releases.all_highest().next().is_none(),
-        };
-        matches!(status, Status::Current | Status::Refused) || (status == Status::Stale && was_empty)
-    };
-    next.until(|index| watches::statuses(next, index).is_some_and(|mut all| all.all(has_settled))).await;
+    watches::ready(next).await;
+    let has_settled = |(_, status)| matches!(status, Status::Current | Status::Refused);
+    let settled = next.until(|index| watches::statuses(next, index).is_some_and(|mut all| all.all(has_settled)));
+    _ = timeout(FOR_FAILED_LISTS, settled).await;
 
     let needs = fetched_on_demand(&old.index.read());
     let fetch = Fetch { cache: next, freshness: Freshness::Recent, hooks: HookSearch::Likely };
