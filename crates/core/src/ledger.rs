@@ -4,10 +4,8 @@
 //! {"v":1,"wrote":{"labels":{"team":{"source":"namespace","value":"payments"}}}}
 //! ```
 
-use std::collections::BTreeMap;
-
-use serde::{Deserialize, Serialize, Serializer};
-use serde_json::Value;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::{Value, value::RawValue};
 
 use crate::{Map, Text};
 
@@ -22,8 +20,30 @@ pub const TAGS: &str = "earmark.dev/applied-tags";
 
 const VERSION: u64 = 1;
 
+/// The API server's limit for all annotations together. An admission review can hold more.
+const LARGEST: usize = 256 << 10;
+/// Any tenant can write a ledger of owner labels, and the server keeps one for each object.
+const LARGEST_OF_OWNERS: usize = 16 << 10;
+const MOST_PARTS_OF_OWNERS: usize = 256;
+
 /// Fields that another release has written. They are written back as they were read.
-type Unknown = BTreeMap<String, Value>;
+type Unknown = Map<Json>;
+
+/// Any JSON, as text. As a `Value` it could take a hundred times as much memory.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Json(Text);
+
+impl<'de> Deserialize<'de> for Json {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Value::deserialize(deserializer).map(|value| Self(value.to_string().into()))
+    }
+}
+
+impl Serialize for Json {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serde_json::from_str::<&RawValue>(&self.0).map_err(serde::ser::Error::custom)?.serialize(serializer)
+    }
+}
 
 /// One key that Earmark wrote.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
@@ -119,28 +139,52 @@ pub struct Ledger {
     unknown: Unknown,
 }
 
-/// A later release wrote this ledger. Nothing that it covers may be written.
+/// A ledger that cannot be used. Nothing that it covers may be written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
-#[error("its ledger has format version {0}, which only a newer Earmark can update")]
-pub struct TooNew(pub u64);
+pub enum Unusable {
+    #[error("its ledger has format version {0}, which only a newer Earmark can update")]
+    TooNew(u64),
+    #[error("its ledger is larger than {} KiB", .0 >> 10)]
+    TooLarge(usize),
+    #[error("its ledger has more than {MOST_PARTS_OF_OWNERS} entries and unknown fields")]
+    TooManyParts,
+}
 
 impl Ledger {
     /// Reads an annotation. One that is missing or does not parse is an empty ledger.
-    pub fn parse(annotation: Option<&str>) -> Result<Self, TooNew> {
+    pub fn parse(annotation: Option<&str>) -> Result<Self, Unusable> {
         #[derive(Deserialize)]
         struct Versioned {
             v: u64,
         }
         let Some(text) = annotation else { return Ok(Self::default()) };
+        if text.len() > LARGEST {
+            return Err(Unusable::TooLarge(LARGEST));
+        }
         match serde_json::from_str(text) {
             Ok(Versioned { v: VERSION }) => {
                 let mut ledger: Self = serde_json::from_str(text).unwrap_or_default();
                 ledger.unknown.retain(|key, _| key != "v");
                 Ok(ledger)
             }
-            Ok(Versioned { v }) if v > VERSION => Err(TooNew(v)),
+            Ok(Versioned { v }) if v > VERSION => Err(Unusable::TooNew(v)),
             _ => Ok(Self::default()),
         }
+    }
+
+    /// The same for a ledger of owner labels, which has tighter limits.
+    pub fn parse_of_owners(annotation: Option<&str>) -> Result<Self, Unusable> {
+        if annotation.is_some_and(|text| text.len() > LARGEST_OF_OWNERS) {
+            return Err(Unusable::TooLarge(LARGEST_OF_OWNERS));
+        }
+        let ledger = Self::parse(annotation)?;
+        if ledger.parts() > MOST_PARTS_OF_OWNERS { Err(Unusable::TooManyParts) } else { Ok(ledger) }
+    }
+
+    fn parts(&self) -> usize {
+        let Wrote { labels, template, annotations, taints, tags, pending, crds, unknown, .. } = &self.wrote;
+        let entries = [labels, template, annotations, taints, tags, pending].into_iter().flat_map(Entries::values);
+        entries.map(|entry| 1 + entry.unknown.len()).sum::<usize>() + crds.len() + unknown.len() + self.unknown.len()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -168,7 +212,7 @@ enum Field<'a> {
     Entries(&'a Entries),
     Map(&'a Map),
     Wrote(&'a Wrote),
-    Unknown(&'a Value),
+    Unknown(&'a Json),
 }
 
 /// `known` is sorted already.
@@ -256,7 +300,7 @@ mod tests {
 
     #[test]
     fn a_higher_version_is_refused_whatever_its_shape() {
-        assert_eq!(Ledger::parse(Some(r#"{"v":2,"wrote":"elsewhere"}"#)), Err(TooNew(2)));
+        assert_eq!(Ledger::parse(Some(r#"{"v":2,"wrote":"elsewhere"}"#)), Err(Unusable::TooNew(2)));
     }
 
     #[test]

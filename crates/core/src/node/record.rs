@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{RuleId, keys};
 use crate::{
     Map, Text, label,
-    ledger::{self, Ledger, TooNew},
+    ledger::{self, Ledger, Unusable},
     plan::Change,
     selector::or_default,
 };
@@ -67,7 +67,7 @@ impl Node {
     }
 
     /// Without the replaced values that the node cannot have had.
-    pub(super) fn ledger(&self) -> Result<Ledger, TooNew> {
+    pub(super) fn ledger(&self) -> Result<Ledger, Unusable> {
         let mut ledger = Ledger::parse(self.annotations.get(ledger::NODE).map(Text::as_str))?;
         let wrote = &mut ledger.wrote;
         for (_, entry) in wrote.labels.iter_mut().chain(wrote.taints.iter_mut()) {

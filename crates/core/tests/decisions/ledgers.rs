@@ -78,3 +78,16 @@ fn an_export_from_before_a_rename_does_not_bring_the_old_team_back() {
     assert_eq!((group(&replaced), &replaced["metadata"]["annotations"]), ("new", &stored["metadata"]["annotations"]));
     assert_eq!(group(&world.updated(&stored, &labelled(stored.clone(), GROUP, "old"))), "old");
 }
+
+#[test]
+fn a_ledger_past_a_limit_is_reported_and_changes_no_label() {
+    let world = World::new(json!({}), &[&namespace("new")]);
+    let entries =
+        |count: usize| (0..count).map(|number| (format!("k{number}"), json!({"value": ""}))).collect::<Value>();
+    let long = json!({"labels": {GROUP: {"value": "old", "source": "s".repeat(17 << 10)}}});
+    for (wrote, cause) in [(long, "larger than 16 KiB"), (json!({"labels": entries(257)}), "more than 256 entries")] {
+        let forged = with_ledger(labelled(object("Secret", "a"), GROUP, "old"), &wrote);
+        assert_eq!([world.created(&forged), world.reconciled(&forged)], [forged.clone(), forged.clone()]);
+        assert!(world.decide(&forged).problems[0].message.contains(cause));
+    }
+}

@@ -11,6 +11,7 @@ mod orphans;
 mod patches;
 mod planner;
 mod properties;
+mod records;
 mod releases;
 mod reversal;
 mod teams;

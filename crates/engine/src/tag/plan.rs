@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use earmark_core::Map;
-use earmark_core::ledger::{Ledger, TooNew};
+use earmark_core::ledger::{Ledger, Unusable};
 use earmark_core::owner::well_known;
 use earmark_core::preview::{Preview, Target};
 use earmark_core::tag::{
@@ -161,7 +161,7 @@ pub(super) fn plan_from_ledger(
     resource: &CloudResource,
     wanted: &Wanted,
     settings: &Settings,
-) -> Result<(TagPlan, Ledger), TooNew> {
+) -> Result<(TagPlan, Ledger), Unusable> {
     let ledger = resource.own_ledger(Ledger::parse(object.ledger.as_deref())?);
     let tags = earmark_core::map(ledger.wrote.tags.iter().map(|(key, entry)| (key, &entry.value)));
     Ok((TagPlan::new(wanted, &tags, ledger.clone(), settings), ledger))

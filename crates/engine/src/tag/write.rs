@@ -2,7 +2,7 @@
 
 use earmark_cloud::{Cloud, CurrentTags, Edit, ErrorKind};
 use earmark_cluster::Form;
-use earmark_core::ledger::{self, Ledger, TooNew};
+use earmark_core::ledger::{self, Ledger, Unusable};
 use earmark_core::patch::guarded_merge;
 use earmark_core::plan::Change;
 use earmark_core::tag::{BackedObject, CloudResource, Settings, TagPlan, Wanted};
@@ -17,7 +17,7 @@ pub(super) enum TagError {
     #[error("its ledger cannot be written: {0}")]
     Ledger(#[from] earmark_cluster::Error),
     #[error(transparent)]
-    TooNew(#[from] TooNew),
+    Unusable(#[from] Unusable),
 }
 
 impl From<&TagError> for WriteFailure {
@@ -31,7 +31,7 @@ impl From<&TagError> for WriteFailure {
             // The watch has yet to show that the object is gone, or has been made anew.
             TagError::Ledger(error) if error.is_not_found() => Self::Conflict,
             TagError::Ledger(error) => error.into(),
-            TagError::TooNew(_) => Self::Refused,
+            TagError::Unusable(_) => Self::Refused,
         }
     }
 }

@@ -6,6 +6,7 @@ pub mod values;
 
 use std::{
     fmt,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash},
     io::{BufRead, BufReader, Read},
     sync::Arc,
 };
@@ -19,12 +20,8 @@ use serde::{
 
 use crate::{
     Text,
-    owner::{
-        Fact, ObjectId, Settings,
-        helm::bounded_json::BoundedJson,
-        helm::values::{Pick, shorten},
-        object::wire::Str,
-    },
+    owner::{Fact, ObjectId, Settings, helm::bounded_json::BoundedJson, helm::values::Pick, object::wire::Str},
+    shorten,
 };
 
 const LARGEST_RELEASE: u64 = 64 << 20;
@@ -74,12 +71,16 @@ pub struct Release {
     hooks: Vec<Hook>,
 }
 
+/// As hashes, since a small Secret can unpack to a thousand long names.
 #[derive(Clone, Debug, PartialEq, Eq)]
 struct Hook {
-    kind: Text,
-    name: Text,
+    kind_and_name: u64,
     /// `None` for the release's own.
-    namespace: Option<Text>,
+    namespace: Option<u64>,
+}
+
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 
 /// Never quotes the release, whose values may be secret.
@@ -136,11 +137,11 @@ impl Release {
 
     /// Whether `object` is one of the hooks of this release, which is stored in `namespace`.
     pub fn has_hook(&self, namespace: &str, object: &ObjectId) -> bool {
-        let namespace = self.namespace.as_deref().unwrap_or(namespace);
+        let of_release = hash(self.namespace.as_deref().unwrap_or(namespace));
+        let (kind_and_name, own) = (hash((&*object.kind.name, &*object.name)), hash(&*object.namespace));
         self.hooks.iter().any(|hook| {
-            let is_there =
-                object.namespace.is_empty() || object.namespace == hook.namespace.as_deref().unwrap_or(namespace);
-            hook.kind == object.kind.name && hook.name == object.name && is_there
+            let is_there = object.namespace.is_empty() || own == hook.namespace.unwrap_or(of_release);
+            hook.kind_and_name == kind_and_name && is_there
         })
     }
 }
@@ -218,8 +219,8 @@ impl<'de> Visitor<'de> for Hooks {
             let Some(Stored { kind, name, manifest }) = list.next_element()? else {
                 return Ok(self);
             };
-            let namespace = stated_namespace(&manifest);
-            self.0.push(Hook { kind: shorten(&kind), name: shorten(&name), namespace });
+            let namespace = stated_namespace(&manifest).as_deref().map(hash);
+            self.0.push(Hook { kind_and_name: hash((&*kind, &*name)), namespace });
         }
         IgnoredAny.visit_seq(list).map(|_| self)
     }

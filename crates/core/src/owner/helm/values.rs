@@ -7,10 +7,7 @@ use serde::{
     de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor},
 };
 
-use crate::{Text, owner::Settings};
-
-/// Longer than any name or label value.
-const LONGEST_TEXT: usize = 256;
+use crate::{Text, owner::Settings, shorten};
 
 /// What is left of each path, at one place in the tree.
 #[derive(Clone, Copy)]
@@ -96,8 +93,4 @@ impl<'de> Visitor<'de> for Pick<'_> {
         }
         Ok(picked)
     }
-}
-
-pub(crate) fn shorten(text: &str) -> Text {
-    text[..text.floor_char_boundary(LONGEST_TEXT)].into()
 }

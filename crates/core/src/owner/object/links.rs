@@ -1,13 +1,13 @@
 //! The parents that an object names.
 
 use crate::{
-    kind::Kind,
     owner::{
         Settings,
         object::record::{Link, ObjectId, Relation, Uid},
         object::wire::{self, Metadata, Pairs, Reference},
         well_known,
     },
+    shorten,
 };
 
 /// More ownerReferences than this are not followed.
@@ -15,7 +15,7 @@ const MOST_LINKS: usize = 16;
 
 pub(crate) fn read(settings: &Settings, id: &ObjectId, metadata: &Metadata<'_>, spec: Option<&Pairs<'_>>) -> Vec<Link> {
     let owner = |reference: &Reference<'_>, relation| Link {
-        id: ObjectId::new(Kind::of(&reference.api_version, &reference.kind), id.namespace.clone(), &*reference.name),
+        id: ObjectId::new(reference.kind(), id.namespace.clone(), shorten(&reference.name)),
         uid: Uid::of(&reference.uid),
         relation,
     };
@@ -34,7 +34,7 @@ pub(crate) fn read(settings: &Settings, id: &ObjectId, metadata: &Metadata<'_>, 
 /// The parents that an annotation or the spec names.
 fn implied(settings: &Settings, id: &ObjectId, metadata: &Metadata<'_>, spec: Option<&Pairs<'_>>) -> Vec<Link> {
     let implied = |kind, namespace: &str, name: &str, uid| Link {
-        id: ObjectId::new(kind, namespace, name),
+        id: ObjectId::new(kind, shorten(namespace), shorten(name)),
         uid,
         relation: Relation::Implied,
     };
@@ -43,7 +43,7 @@ fn implied(settings: &Settings, id: &ObjectId, metadata: &Metadata<'_>, spec: Op
         let reference = wire::parse::<Reference<'_>>(spec?.get(field))?;
         Some(implied(kind, &reference.namespace, &reference.name, Some(Uid::of(&reference.uid)?)))
     };
-    let ingress = metadata.annotation(&settings.config.ingress_annotation).and_then(|claim| {
+    let ingress = metadata.whole_annotation(&settings.config.ingress_annotation).and_then(|claim| {
         claim.split_once('/').map(|(namespace, name)| implied(well_known::INGRESS, namespace, name, None))
     });
     let other = if id.kind == well_known::SECRET {

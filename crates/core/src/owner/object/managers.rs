@@ -1,6 +1,6 @@
 //! What an object's field managers show of who set its labels.
 
-use super::wire::{FieldsEntry, Metadata, Pairs};
+use super::wire::{self, FieldsEntry, Metadata, Pairs};
 use crate::{FIELD_MANAGER, Map, Text, ledger, owner::well_known};
 
 /// Who has set some keys of one map.
@@ -37,9 +37,14 @@ impl Setters {
             }
             setters.foreign.extend(held);
         }
-        let applied = last_applied(metadata, path, |key| keys.iter().any(|(wanted, _)| *wanted == key));
+        let applied = last_applied(metadata, path, &keys.iter().map(|(key, _)| key.as_str()).collect::<Vec<_>>());
         let stated = keys.iter().filter(|(key, value)| applied.get(*key) == Some(value));
         setters.declared.extend(stated.map(|(key, _)| (*key).clone()));
+        // Any number of managers can hold one key.
+        for keys in [&mut setters.declared, &mut setters.foreign] {
+            keys.sort_unstable();
+            keys.dedup();
+        }
         setters
     }
 
@@ -58,15 +63,15 @@ pub fn applies_ledger(metadata: &Metadata<'_>, key: &str, ledger: &Text) -> bool
     let holds_it = |entry: &FieldsEntry<'_>| {
         applies(entry) && manages(entry, PATH, key) && (!is_echo(entry) || is_controller(entry))
     };
-    metadata.managed_fields.iter().any(holds_it)
-        || last_applied(metadata, PATH, |other| other == key).get(key) == Some(ledger)
+    metadata.managed_fields.iter().any(holds_it) || last_applied(metadata, PATH, &[key]).get(key) == Some(ledger)
 }
 
 /// Some keys of a map in `kubectl apply`'s copy of the manifest.
-fn last_applied(metadata: &Metadata<'_>, path: &[&str], keep: impl Fn(&str) -> bool) -> Map {
-    let Some(manifest) = metadata.annotation(well_known::LAST_APPLIED) else { return Map::new() };
+fn last_applied(metadata: &Metadata<'_>, path: &[&str], keys: &[&str]) -> Map {
+    let Some(manifest) = metadata.whole_annotation(well_known::LAST_APPLIED) else { return Map::new() };
     let stated = serde_json::from_str::<Pairs<'_>>(&manifest).ok().and_then(|all| all.descend(path));
-    stated.map(|stated| stated.to_map(keep)).unwrap_or_default()
+    let stated = stated.unwrap_or_default();
+    keys.iter().filter_map(|&key| Some((key.into(), wire::text(stated.get(key)?)))).collect()
 }
 
 /// Helm 3 writes only what a chart renders, as if it applied that.

@@ -17,6 +17,7 @@ use crate::{
         template, well_known,
         write::managed_fields::OWNED,
     },
+    shorten,
 };
 
 /// The API server's limit for all annotations together, less room for the ledgers.
@@ -119,8 +120,9 @@ fn marks(settings: &Settings, id: &ObjectId, object: &Object<'_>, links: &[Link]
     let has_replica_set_ledger = metadata.annotation(ledger::REPLICA_SET).is_some();
     let is_managed_replica_set = id.kind == well_known::REPLICA_SET && (controlled || has_replica_set_ledger);
     let ledger_key = if is_managed_replica_set { ledger::REPLICA_SET } else { ledger::OWNERS };
-    let ledger_text = metadata.annotation(ledger_key);
-    let ledger = Ledger::parse(ledger_text.as_deref());
+    let ledger_text = metadata.whole_annotation(ledger_key);
+    let ledger = Ledger::parse_of_owners(ledger_text.as_deref());
+    let ledger_text = ledger_text.filter(|_| ledger.is_ok());
 
     let is_recorded = |key: &str| {
         ledger.as_ref().is_ok_and(|ledger| ledger.wrote.labels.contains_key(key))
@@ -136,7 +138,7 @@ fn marks(settings: &Settings, id: &ObjectId, object: &Object<'_>, links: &[Link]
 
     let by_helm = labels.get(well_known::MANAGED_BY).is_some_and(|tool| tool.eq_ignore_ascii_case("helm"));
     let release = metadata.annotation(well_known::RELEASE_NAMESPACE).zip(metadata.annotation(well_known::RELEASE_NAME));
-    let tracking = metadata.annotation(well_known::TRACKING_ID).and_then(|text| tracking(&text, id));
+    let tracking = metadata.whole_annotation(well_known::TRACKING_ID).and_then(|text| tracking(&text, id));
     Marks {
         release: release.filter(|_| by_helm).map(|(namespace, name)| ReleaseId { namespace, name }),
         // Argo CD renders charts itself, so the hooks that it tracks are in no release.
@@ -205,5 +207,5 @@ fn tracking(text: &str, id: &ObjectId) -> Option<Tracking> {
     let is_own = Kind::new(group, kind) == id.kind
         && (name.is_empty() || name == id.name)
         && (id.namespace.is_empty() || namespace == id.namespace);
-    is_own.then(|| Tracking { application: application.into(), destination: namespace.into() })
+    is_own.then(|| Tracking { application: shorten(application), destination: shorten(namespace) })
 }

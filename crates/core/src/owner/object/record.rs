@@ -13,9 +13,10 @@ use super::managers::Setters;
 use crate::{
     Map, Text,
     kind::Kind,
-    ledger::{self, Ledger, TooNew},
-    owner::{ReleaseId, Settings, Workloads, helm::values::shorten, well_known},
+    ledger::{self, Ledger, Unusable},
+    owner::{ReleaseId, Settings, Workloads, well_known},
     selector::Selector,
+    shorten,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -83,7 +84,7 @@ pub struct Marks {
     pub(crate) named_teams: Map,
     pub(crate) ledger_key: &'static str,
     pub(crate) ledger_text: Option<Text>,
-    pub(crate) ledger: Result<Ledger, TooNew>,
+    pub(crate) ledger: Result<Ledger, Unusable>,
     pub(crate) datasource: Option<Text>,
     /// Who has set the managed labels.
     pub(crate) setters: Setters,

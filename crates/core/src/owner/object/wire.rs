@@ -8,7 +8,7 @@ use serde::{
 };
 use serde_json::value::RawValue;
 
-use crate::{Map, Text, selector::or_default};
+use crate::{Map, Text, kind::Kind, selector::or_default, shorten};
 
 /// The parts of an object that owners are read from.
 pub struct Object<'a> {
@@ -90,6 +90,13 @@ pub(crate) struct Reference<'a> {
     pub controller: Option<bool>,
 }
 
+impl Reference<'_> {
+    pub fn kind(&self) -> Kind {
+        let Kind { group, name } = Kind::of(&self.api_version, &self.kind);
+        Kind { group: shorten(&group), name: shorten(&name) }
+    }
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(crate) struct FieldsEntry<'a> {
@@ -106,7 +113,12 @@ impl Metadata<'_> {
         pairs.map(|(key, value)| key.len() + value.get().len()).chain(fields.map(|fields| fields.get().len())).sum()
     }
 
+    /// As much of it as a record may keep.
     pub fn annotation(&self, key: &str) -> Option<Text> {
+        self.annotations.as_ref()?.get(key).map(short_text)
+    }
+
+    pub fn whole_annotation(&self, key: &str) -> Option<Text> {
         self.annotations.as_ref()?.get(key).map(text)
     }
 }
@@ -160,11 +172,7 @@ impl<'a> Pairs<'a> {
     }
 
     pub fn to_map(&self, keep: impl Fn(&str) -> bool) -> Map {
-        let mut map = Map::new();
-        for (key, value) in self.iter().filter(|(key, _)| keep(key)) {
-            map.insert(key.into(), text(value));
-        }
-        map
+        self.iter().filter(|(key, _)| keep(key)).map(|(key, value)| (key.into(), short_text(value))).collect()
     }
 }
 
@@ -201,4 +209,9 @@ pub(crate) fn text(raw: &RawValue) -> Text {
         return plain.into();
     }
     parse::<Str<'_>>(Some(raw)).map_or_else(|| raw.get().into(), |text| (*text).into())
+}
+
+/// As much of a string as a record may keep.
+pub(crate) fn short_text(raw: &RawValue) -> Text {
+    shorten(&text(raw))
 }

@@ -64,7 +64,7 @@ pub fn resolve(
     let mut ownership = lookup.ownership_of(object, Depth::All)?;
     ownership.incomplete |= namespace_is_unknown;
     skip = skip.or((namespace_is_unknown || ownership.controller_is_unknown).then_some(Skip::Unsure));
-    if let Some(skip @ (Skip::Full | Skip::TooNew(_) | Skip::LedgerDeclared)) = skip {
+    if let Some(skip @ (Skip::Full | Skip::LedgerUnusable(_) | Skip::LedgerDeclared)) = skip {
         lookup.report(Reason::NotLabelled, format!("{} is not labelled: {skip}", object.id));
     }
     // One report for a workload is enough, without one for each of its Pods.

@@ -4,10 +4,10 @@ use crate::{
     ConfigError, Text, label,
     owner::{
         FromConfig,
-        helm::values::shorten,
         object::wire::{self, Metadata},
     },
     pattern::Pattern,
+    shorten,
 };
 
 /// A longer value names no team, and is not worth matching.

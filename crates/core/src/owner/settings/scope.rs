@@ -2,7 +2,7 @@
 
 use crate::{
     kind::Kind,
-    ledger::TooNew,
+    ledger::Unusable,
     owner::{Config, ObjectId, Record, Settings, well_known},
 };
 
@@ -24,7 +24,7 @@ pub enum Skip {
     #[error("it is too near the API server's limit for annotations or for size to take a ledger")]
     Full,
     #[error(transparent)]
-    TooNew(TooNew),
+    LedgerUnusable(Unusable),
     #[error("its manifest states Earmark's ledger, so whatever applies it would undo any change")]
     LedgerDeclared,
     #[error("its namespace or its controller's selector could not be read")]
@@ -68,7 +68,7 @@ impl Skip {
             .or(marks.ignored.then_some(Self::Ignored))
             .or(marks.deleting.then_some(Self::Deleting))
             .or((!settings.config.labels_kind(&object.id.kind)).then_some(Self::KindNotLabelled))
-            .or(marks.ledger.as_ref().err().copied().map(Self::TooNew))
+            .or(marks.ledger.as_ref().err().copied().map(Self::LedgerUnusable))
             .or(marks.ledger_is_applied.then_some(Self::LedgerDeclared))
             .or(marks.full.then_some(Self::Full))
     }

@@ -6,7 +6,8 @@ use super::{
 use crate::{
     Map, Text,
     kind::Kind,
-    owner::{ObjectId, Record, helm::values::shorten, well_known},
+    owner::{ObjectId, Record, well_known},
+    shorten,
 };
 
 pub fn ask_argo_cd(Subject { object, .. }: &Subject<'_>, lookup: &mut Lookup<'_>) -> Reading<Vec<Answer>> {

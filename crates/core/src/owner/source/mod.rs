@@ -15,10 +15,11 @@ pub use self::{
     lookup::{Depth, Lookup, Reading, Stop},
     parent::Parent,
 };
-use super::{Record, Unseen, helm::values::shorten};
+use super::{Record, Unseen};
 use crate::{
     Text,
     ledger::{Entries, Entry, Provenance},
+    shorten,
 };
 
 #[derive(Debug)]

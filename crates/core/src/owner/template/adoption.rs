@@ -77,7 +77,7 @@ impl OrphanedRevision {
             return Ok(None);
         }
         let ledgers = [ledger::OWNERS, ledger::REPLICA_SET]
-            .map(|key| Ledger::parse(annotations[key].as_str()).unwrap_or_default());
+            .map(|key| Ledger::parse_of_owners(annotations[key].as_str()).unwrap_or_default());
         let sections = || ledgers.iter().flat_map(|ledger| [&ledger.wrote.template, &ledger.wrote.labels]);
         // A revision starts with its template's labels. One that has changed since was Earmark's, and so was
         // one beside owner-label-injector's datasource, which comes without a ledger.
