@@ -1,4 +1,4 @@
-//! Runs `earmark serve` against a lab.
+//! Runs `earmark serve` against a lab, with the webhooks and the rights that the chart gives its configuration.
 
 use std::ffi::OsStr;
 use std::net::SocketAddr;
@@ -6,21 +6,25 @@ use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
 use std::sync::{Arc, Mutex};
 
-use serde_json::json;
+use serde_json::{Value, json};
 use ureq::http::request::Builder;
 
+use crate::chart::Rendered;
 use crate::failure::{Must, lock, read_log};
 use crate::http::{self, Reply};
 use crate::lab::Lab;
 use crate::metrics::Metrics;
 use crate::port::Port;
 use crate::process::Process;
+use crate::rights;
 use crate::run::Run;
 use crate::scratch::Scratch;
 use crate::user::User;
-use crate::webhooks::{CONFIGURATIONS, NAMESPACE, Webhooks, webhook_configuration};
+use crate::webhooks::{self, CONFIGURATIONS, NAMESPACE, NODES, Webhooks};
 
 const CONFIG: &str = "config.yaml";
+/// A copy that is written first, so that the server has its new rights before it needs them.
+const NEXT_CONFIG: &str = "next.yaml";
 const LOG: &str = "earmark.log";
 const CERTIFICATES: &str = "certificates";
 
@@ -64,7 +68,7 @@ impl EarmarkBuilder {
         self
     }
 
-    /// Whom it runs as. By default that is the all-powerful user `earmark`.
+    /// Whom it runs as; by default `earmark`. A superuser lends only the name and the address, and gets the chart's rights.
     pub fn user(mut self, user: &User) -> Self {
         self.user = user.clone();
         self
@@ -93,9 +97,7 @@ impl EarmarkBuilder {
         let earmark = self.spawn();
         earmark.wait_ready();
         if earmark.webhooks != Webhooks::None {
-            let (url, authority) = (format!("https://{}", earmark.webhook), earmark.lab.authority());
-            let configuration = webhook_configuration(&earmark.name(), &earmark.webhooks, &url, &authority);
-            earmark.lab.create(CONFIGURATIONS, &configuration);
+            earmark.lab.create(CONFIGURATIONS, &earmark.webhook_configuration());
             earmark.wait_called(&earmark.webhooks);
         }
         earmark
@@ -110,6 +112,14 @@ impl EarmarkBuilder {
         }
         let files = Scratch::create();
         let [webhook, metrics, health] = [(); 3].map(|()| Port::reserve());
+        let name = format!("earmark-{}", webhook.address().port());
+        let show = Run { args: vec![], ..extra.clone() }
+            .args("config show -o json --config")
+            .arg(files.write(NEXT_CONFIG, &config));
+        let rendered = render(&show).unwrap_or_else(|| Rendered::of(&json!({})));
+        rights::grant(&lab, &name, &rendered.rules);
+        let user = if user.is_superuser { lab.in_group(&user, &name) } else { user };
+
         let mut flags = vec![
             ("--kubeconfig", user.kubeconfig().as_os_str().to_owned()),
             ("--config", files.write(CONFIG, config).into()),
@@ -133,14 +143,25 @@ impl EarmarkBuilder {
         let log = files.path().join(LOG);
         let process = Mutex::new(Arc::new(Process::spawn(&command, Some(&log))));
         lock(&process).show_on_panic();
-        Earmark { process, command, webhooks, webhook, metrics, health, files, _user: user, lab }
+        let rendered = Mutex::new(rendered);
+        Earmark { process, command, show, name, rendered, webhooks, webhook, metrics, health, files, _user: user, lab }
     }
 }
 
-/// A running `earmark serve`. Dropping it kills it and removes its webhooks. A panic prints the end of its log.
+/// The chart for the configuration that `show` prints. Some tests give the server one that it must refuse.
+fn render(show: &Run) -> Option<Rendered> {
+    let shown = show.output();
+    (shown.code == Some(0)).then(|| Rendered::of(&serde_json::from_str(&shown.stdout).must("read the configuration")))
+}
+
+/// A running `earmark serve`. Dropping it kills it and removes its webhooks and rights. A panic prints the end of its log.
 pub struct Earmark {
     process: Mutex<Arc<Process>>,
     command: Run,
+    /// Prints its configuration in the chart's form, whatever form the file has.
+    show: Run,
+    name: String,
+    rendered: Mutex<Rendered>,
     webhooks: Webhooks,
     webhook: Port,
     metrics: Port,
@@ -153,7 +174,13 @@ pub struct Earmark {
 impl Earmark {
     /// The name of its `MutatingWebhookConfiguration`.
     pub fn name(&self) -> String {
-        format!("earmark-{}", self.webhook.address().port())
+        self.name.clone()
+    }
+
+    fn webhook_configuration(&self) -> Value {
+        let (chosen, url) =
+            (webhooks::chosen(&lock(&self.rendered), &self.webhooks), format!("https://{}", self.webhook));
+        webhooks::configuration(&self.name, &chosen, &url, &self.lab.authority())
     }
 
     /// The present process, for its pid, memory, exit status and signals.
@@ -183,8 +210,18 @@ impl Earmark {
         self.files.path().join(CERTIFICATES)
     }
 
-    /// Replaces the configuration file in one step. It does not wait for the reload.
+    /// Replaces its rights and webhooks as an upgrade of the chart would, and then the configuration file in one step. It
+    /// does not wait for the reload.
+    #[track_caller]
     pub fn write_config(&self, text: &str) {
+        self.files.write(NEXT_CONFIG, text);
+        if let Some(rendered) = render(&self.show).filter(|rendered| *rendered != *lock(&self.rendered)) {
+            rights::grant(&self.lab, &self.name, &rendered.rules);
+            *lock(&self.rendered) = rendered;
+            let change = json!({"webhooks": self.webhook_configuration()["webhooks"]});
+            let reply = self.lab.request("PATCH", &format!("{CONFIGURATIONS}/{}", self.name), &change);
+            assert!(reply.is_success() || reply.status == 404, "the webhooks were refused: {:#}", reply.body);
+        }
         self.files.write(CONFIG, text);
     }
 
@@ -209,12 +246,15 @@ impl Earmark {
     /// Makes dry-run writes until the API server has called each of these webhooks.
     #[track_caller]
     pub fn wait_called(&self, webhooks: &Webhooks) {
-        let namespace = webhooks.namespaces().first().map_or("default", String::as_str);
-        let probes = [
-            (webhooks.has_owners(), "owners", format!("/api/v1/namespaces/{namespace}/configmaps?dryRun=All")),
-            (webhooks.has_nodes(), "nodes", "/api/v1/nodes?dryRun=All".to_owned()),
-        ];
-        for (_, webhook, path) in probes.into_iter().filter(|(wanted, ..)| *wanted) {
+        let chosen = webhooks::chosen(&lock(&self.rendered), webhooks);
+        for webhook in chosen {
+            let (webhook, path) = if webhook["name"] == NODES {
+                ("nodes", "/api/v1/nodes?dryRun=All".to_owned())
+            } else {
+                let namespace = webhooks::namespace_of(&webhook);
+                self.lab.namespace(namespace);
+                ("owners", format!("/api/v1/namespaces/{namespace}/configmaps?dryRun=All"))
+            };
             let calls = || self.metrics().count("earmark_admissions_total", &[("webhook", webhook)]);
             let before = calls();
             self.process().wait_until(&format!("the API server calls the {webhook} webhook"), || {
@@ -249,5 +289,6 @@ impl Earmark {
 impl Drop for Earmark {
     fn drop(&mut self) {
         let _ = self.lab.try_request("DELETE", &format!("{CONFIGURATIONS}/{}", self.name()), "application/json", &[]);
+        rights::revoke(&self.lab, &self.name);
     }
 }

@@ -124,7 +124,9 @@ fn start_api_server(command: &Run, admin: &User) -> Process {
 
 fn user(authority: &Authority, port: &Port, name: &str, group: &str) -> User {
     let credentials = Credentials::Certificate(authority.client(name, group).must("make a client certificate"));
-    User::new(name, format!("https://{port}"), authority.pem(), credentials)
+    let mut user = User::new(name, format!("https://{port}"), authority.pem(), credentials);
+    user.is_superuser = group == ALL_POWERFUL;
+    user
 }
 
 impl Lab {
@@ -161,6 +163,13 @@ impl Lab {
     /// A user who may do everything.
     pub fn superuser(&self, name: &str) -> User {
         user(&self.0.authority, &self.0.port, name, ALL_POWERFUL)
+    }
+
+    /// The same user, in this group alone.
+    pub(crate) fn in_group(&self, user: &User, group: &str) -> User {
+        user.with(Credentials::Certificate(
+            self.0.authority.client(user.name(), group).must("make a client certificate"),
+        ))
     }
 
     /// The kubelet of a node, under the Node authorizer and NodeRestriction.

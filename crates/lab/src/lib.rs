@@ -3,7 +3,7 @@
 //! ```text
 //! Lab ── etcd, kube-apiserver, kube-controller-manager, an audit log
 //!  ├─ User     an identity: HTTP calls, kubectl, helm, a kubeconfig. A Lab is also its own administrator.
-//!  ├─ Earmark  a running `earmark serve`, with its webhooks registered
+//!  ├─ Earmark  a running `earmark serve`, with the chart's webhooks and rights
 //!  ├─ Node     a kubelet that runs containers, as root inside a Sandbox
 //!  ├─ Gateway  a way to the API server that refuses, delays or rewrites chosen requests
 //!  └─ Proxy    a way to the API server that can be cut
@@ -16,6 +16,7 @@
 
 mod audit;
 mod authority;
+mod chart;
 mod control_plane;
 mod earmark;
 mod failure;
@@ -32,6 +33,7 @@ mod port;
 mod process;
 mod proxy;
 mod request;
+mod rights;
 mod run;
 mod sandbox;
 mod scratch;

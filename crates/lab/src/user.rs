@@ -31,6 +31,7 @@ pub struct User {
     url: String,
     authority: String,
     credentials: Credentials,
+    pub(crate) is_superuser: bool,
     agent: ureq::Agent,
     kubeconfig: PathBuf,
     home: Arc<Scratch>,
@@ -57,12 +58,18 @@ impl User {
         let home = Arc::new(Scratch::create());
         let kubeconfig = home.write("kubeconfig", format!("{config:#}"));
         let agent = http::tls_agent(&authority, pair).must("set up TLS");
-        Self { name: name.to_owned(), url, authority, credentials, agent, kubeconfig, home }
+        Self { name: name.to_owned(), url, authority, credentials, is_superuser: false, agent, kubeconfig, home }
     }
 
     /// The same identity, talking to another address.
     pub(crate) fn at(&self, url: String) -> Self {
-        Self::new(&self.name, url, self.authority.clone(), self.credentials.clone())
+        let moved = Self::new(&self.name, url, self.authority.clone(), self.credentials.clone());
+        Self { is_superuser: self.is_superuser, ..moved }
+    }
+
+    /// The same name and address, with other credentials.
+    pub(crate) fn with(&self, credentials: Credentials) -> Self {
+        Self::new(&self.name, self.url.clone(), self.authority.clone(), credentials)
     }
 
     pub(crate) fn url(&self, path: &str) -> String {

@@ -2,12 +2,11 @@
 
 use std::{
     io::Write,
-    path::Path,
     sync::atomic::{AtomicUsize, Ordering},
 };
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use earmark_lab::{Earmark, Lab, Webhooks};
+use earmark_lab::Lab;
 use serde_json::{Value, json};
 
 pub const GROUP: &str = "ccloud/support-group";
@@ -27,22 +26,6 @@ pub fn in_parallel(count: usize, work: impl Fn(usize) + Sync) {
             });
         }
     });
-}
-
-/// Starts a server behind the chart's own webhooks.
-pub fn serve_as_the_chart_does(lab: &Lab, binary: &Path, config: &Value) -> Earmark {
-    let server = lab.earmark(binary).config(&config.to_string()).webhooks(Webhooks::None).start();
-    let rendered = crate::generate::render(&format!("--show-only templates/webhooks.yaml --set-json config={config}"));
-    let mut configuration = lab.kubectl("create --dry-run=client -o json -f -").stdin(&rendered).json();
-    for webhook in configuration["webhooks"].as_array_mut().into_iter().flatten() {
-        let path = webhook["clientConfig"]["service"]["path"].as_str().unwrap_or_default();
-        let url = format!("https://{}{path}", server.webhook_address());
-        webhook["clientConfig"] = json!({"url": url, "caBundle": BASE64_STANDARD.encode(lab.authority())});
-    }
-    lab.apply(&configuration.to_string());
-    let namespace = config["owners"]["namespaces"][0].as_str().unwrap_or("default");
-    server.wait_called(&Webhooks::OwnersIn(vec![namespace.into()]));
-    server
 }
 
 /// The configuration for owner labels in one namespace, so that the others can be references.

@@ -10,7 +10,7 @@ use earmark_lab::{Earmark, Lab, wait_until};
 use serde_json::json;
 
 use super::{
-    cluster::{APPLICATION_SIZE, GROUP, Release, in_parallel, serve_as_the_chart_does},
+    cluster::{APPLICATION_SIZE, GROUP, Release, in_parallel},
     real, row,
 };
 
@@ -30,7 +30,7 @@ pub fn run(binary: &Path) {
     lab.namespace("bench");
     let release = Release { lab: &lab, namespace: "bench".into(), name: "shop".into() };
     release.store(1, "old");
-    let server = serve_as_the_chart_does(&lab, binary, &json!({"writesPerSecond": LIMIT}));
+    let server = lab.earmark(binary).config(&json!({"writesPerSecond": LIMIT}).to_string()).start();
     in_parallel(OBJECTS / APPLICATION_SIZE, |number| release.add_application(&format!("part-{number}")));
     in_parallel(NODES, |number| {
         drop(lab.create("/api/v1/nodes", &json!({"metadata": {"name": format!("node-{number}")}})))

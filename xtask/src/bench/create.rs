@@ -30,7 +30,7 @@ pub fn run(binary: &Path) -> anyhow::Result<()> {
     };
     let patch = format!("[{}, {}]", add("support-group", "payments"), add("service", "storefront"));
     add_policy(&lab, "json-patch", &json!({"patchType": "JSONPatch", "jsonPatch": {"expression": patch}}));
-    let _earmark = cluster::serve_as_the_chart_does(&lab, binary, &cluster::only_owners_in("earmark"));
+    let _earmark = lab.earmark(binary).config(&cluster::only_owners_in("earmark").to_string()).start();
 
     let create = |(namespace, pod): &(&str, Value)| {
         let began = Instant::now();

@@ -11,7 +11,7 @@ use earmark_lab::{Lab, wait_until};
 use serde_json::{Value, json};
 
 use super::{
-    cluster::{Release, in_parallel, serve_as_the_chart_does},
+    cluster::{Release, in_parallel},
     real, row,
     scale::mebibytes,
 };
@@ -41,7 +41,7 @@ pub fn run(binary: &Path) {
     }
     let config =
         json!({"writesPerSecond": LIMIT, "owners": {"inherit": ["cost-center"]}, "nodes": {"poolLabels": ["pool"]}});
-    let server = serve_as_the_chart_does(&lab, binary, &config);
+    let server = lab.earmark(binary).config(&config.to_string()).start();
     let workload = |number: usize| {
         let team = if number < AFFECTED_WORKLOADS { 0 } else { 1 + number % (TEAMS - 1) };
         let release = Release { lab: &lab, namespace: format!("team-{team}"), name: format!("application-{number}") };

@@ -16,7 +16,7 @@ const ROUNDS: usize = 600;
 pub fn run(binary: &Path) -> anyhow::Result<()> {
     let lab = Lab::builder().without_controller_manager().start();
     let pod = cluster::sample_pod(&lab, "earmark");
-    let server = cluster::serve_as_the_chart_does(&lab, binary, &cluster::only_owners_in("earmark"));
+    let server = lab.earmark(binary).config(&cluster::only_owners_in("earmark").to_string()).start();
     lab.patch("/api/v1/namespaces/earmark", &json!({"metadata": {"labels": {GROUP: "landlord"}}}));
     lab.namespace("none");
 
