@@ -4,7 +4,7 @@ use std::net::{SocketAddr, TcpStream};
 use std::thread;
 use std::time::Duration;
 
-use earmark_lab::{Lab, NAMESPACE, wait_eq, wait_for, wait_until};
+use earmark_lab::{Lab, NAMESPACE, wait_eq, wait_for};
 use serde_json::{Value, json};
 
 pub const REPOSITORY: &str = "localhost/earmark";
@@ -64,26 +64,11 @@ impl<'a> Installation<'a> {
         self.0.request("POST", &format!("{PODS}/{}/eviction", name(pod)), &eviction).status
     }
 
-    /// Calls each of the present replicas until it stops, as a busy cluster would, while `action` replaces them.
-    pub fn keep_busy_during(&self, action: impl FnOnce()) {
-        thread::scope(|scope| {
-            for pod in self.replicas() {
-                scope.spawn(move || {
-                    let webhooks = format!("{PODS}/https:{}:{WEBHOOK_PORT}/proxy/", name(&pod));
-                    wait_until("an old replica stops listening", || {
-                        self.0.request("GET", &webhooks, &Value::Null);
-                        !listens(&pod)
-                    });
-                });
-            }
-            action();
-        });
-    }
-
     #[track_caller]
     pub fn wait_until_gone(&self) {
         wait_eq("the number of Earmark's Pods", 0, || self.0.list(PODS).len());
-        let kinds = "all,configmaps,secrets,clusterroles,clusterrolebindings,mutatingwebhookconfigurations";
+        let kinds = "all,configmaps,secrets,clusterroles,clusterrolebindings,mutatingwebhookconfigurations,\
+            validatingadmissionpolicies,validatingadmissionpolicybindings";
         let left = self.0.kubectl(&format!("get {kinds} --all-namespaces -o name -l app.kubernetes.io/name=earmark"));
         wait_eq("what is left of Earmark", "", || left.run());
     }

@@ -18,7 +18,7 @@ use crate::workspace::{Profile, build_earmark};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The binary of the first release, for the released chart to run; otherwise that runs today's
+    /// The binary of the last release, for the released chart to run; otherwise that runs today's
     #[arg(long, value_name = "FILE")]
     released_binary: Option<PathBuf>,
     /// The staged images, today's first, with which this command calls itself inside the sandbox

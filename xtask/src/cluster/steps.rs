@@ -1,4 +1,4 @@
-//! An installation's life, from the first release to an uninstall.
+//! An installation's life, from the last release to an uninstall.
 
 use std::time::{Duration, Instant};
 
@@ -10,7 +10,7 @@ use super::tenant::Tenant;
 use super::writes::{Expect, Stream};
 use crate::workspace::root;
 
-const RELEASED_CHART: &str = "crates/earmark/tests/released/recorded/chart";
+const RELEASED_CHART: &str = "crates/earmark/tests/released/cab6baa/chart";
 const CHART: &str = "charts/earmark";
 const TEAMS: &str = "/apis/earmark.dev/v1/teams";
 
@@ -26,6 +26,8 @@ pub fn run(node: &Node) {
     scene.lose_replicas(node);
     scene.change_the_configuration();
     scene.uninstall("Uninstall", lab.helm("uninstall"));
+    scene.install_restricted();
+    scene.uninstall("Uninstall the restricted profile", lab.helm("uninstall"));
     scene.install_with_backfill();
     scene.uninstall("Uninstall with Helm 3", lab.helm3("uninstall"));
 }
@@ -81,7 +83,9 @@ impl Scene<'_> {
     fn install_the_release(&mut self) {
         self.tenant.deploy(&[("Deployment", "older")]);
         self.reconciled_step("Install the released chart", Expect::Gaps, || {
-            helm(self.lab.helm("install"), &format!("{RELEASED_CHART} {}", image(RELEASED)));
+            // The release labels pod templates by default. Today's binary, if it stands in, has to be told.
+            let templates = "--set config.owners.podTemplates=true";
+            helm(self.lab.helm("install"), &format!("{RELEASED_CHART} {} {templates}", image(RELEASED)));
             self.earmark.wait_for_replicas(RELEASED, 0);
             self.stream.wait_for_admission();
         });
@@ -90,22 +94,19 @@ impl Scene<'_> {
     }
 
     fn upgrade_and_roll_back(&self) {
-        let upgrade = || {
-            // The released chart has no pause before SIGTERM, so its replicas listen only while calls keep coming.
-            self.earmark.keep_busy_during(|| self.upgrade(&format!("image.tag={CURRENT}")));
-        };
-        self.reconciled_step("Upgrade to today's chart", Expect::NewWebhooks, upgrade);
+        let upgrade = || self.upgrade(&format!("image.tag={CURRENT},config.owners.podTemplates=false"));
+        self.reconciled_step("Upgrade to today's chart", Expect::Labelled, upgrade);
         self.lab.create(TEAMS, &with_kind("Team", json!({"metadata": {"name": "discovery"}, "spec": {}})));
 
-        self.reconciled_step("Roll back", Expect::Labelled, || {
+        self.reconciled_step("Roll back", Expect::NewWebhooks, || {
             helm(self.lab.helm("rollback"), "");
             self.earmark.wait_for_replicas(RELEASED, 0);
         });
-        self.reconciled_step("Upgrade again", Expect::NewWebhooks, upgrade);
+        self.reconciled_step("Upgrade again", Expect::Labelled, upgrade);
         self.assert_the_team_is_kept();
     }
 
-    /// The released chart has no CRD for Teams. The Team must outlast a rollback to it, and an uninstall.
+    /// The Team must outlast a rollback, and an uninstall.
     #[track_caller]
     fn assert_the_team_is_kept(&self) {
         self.lab.get(&format!("{TEAMS}/discovery"));
@@ -145,6 +146,17 @@ impl Scene<'_> {
             helm(command, "");
             self.earmark.wait_until_gone();
         });
+    }
+
+    /// Without a webhook every write is missed, and the reconciler has to repair it under the profile's policy.
+    fn install_restricted(&self) {
+        self.reconciled_step("Install the restricted profile", Expect::Gaps, || {
+            helm(self.lab.helm("install"), &format!("{CHART} {} --set profile=restricted", image(CURRENT)));
+            self.earmark.wait_for_replicas(CURRENT, 0);
+        });
+        let thief = format!("--as system:serviceaccount:{NAMESPACE}:earmark --dry-run=server");
+        let refusal = self.lab.kubectl(&format!("-n shop set image deployment/web *=other {thief}")).fails();
+        assert!(refusal.contains("Earmark may not change spec"), "{refusal}");
     }
 
     /// With no reconciler, only the CronJob can label what was written while Earmark was away.

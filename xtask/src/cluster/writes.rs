@@ -45,7 +45,7 @@ enum Outcome {
 pub enum Expect {
     /// No write is missed.
     Labelled,
-    /// The step adds webhooks for updates. They have no `caBundle` until a replica has seen them.
+    /// The step brings back the released chart's webhooks for updates. They have no `caBundle` until a replica has seen them.
     NewWebhooks,
     /// Some calls reach no replica.
     Gaps,
