@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use crate::chart::{self, Chart};
 use crate::workspace::{Profile, build_earmark, root};
-use crate::{kinds, olm};
+use crate::{kinds, olm, view};
 
 const NOTICE: &str = "Written by `cargo xtask generate`. Do not edit.";
 const VALUES_SCHEMA: &str = "charts/earmark/values.schema.json";
@@ -84,6 +84,7 @@ pub fn from_chart(chart: &Chart) -> anyhow::Result<Files> {
         ("base/resources.yaml".into(), chart.render("")),
         ("base/updates.yaml".into(), updates_patch(chart)?),
         ("crds/resources.yaml".into(), chart.render_definitions()),
+        ("view/resources.yaml".into(), view::role(&chart.definitions()?)?),
     ];
     let mut files: Files = base
         .into_iter()

@@ -7,4 +7,5 @@ pub mod krew;
 mod olm;
 pub mod release;
 pub mod stamp;
+mod view;
 pub mod workspace;

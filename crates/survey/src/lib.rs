@@ -15,6 +15,7 @@ mod prices;
 mod quantity;
 pub mod report;
 mod requests;
+mod rights;
 mod scan;
 mod sighting;
 pub mod suggest;
@@ -23,6 +24,7 @@ pub use self::{
     amounts::Amounts,
     money::{Cost, ESTIMATE, Money},
     prices::Prices,
+    rights::leave_out_forbidden,
     scan::{Fold, Survey},
     sighting::{Sighting, State},
 };

@@ -16,9 +16,13 @@ use std::{io::Write, process::ExitCode, sync::Arc};
 
 use anyhow::Context as _;
 use earmark_cluster::{Api, crd};
-use earmark_engine::{Context, team};
+use earmark_core::{Text, owner};
+use earmark_engine::{Context, owner::Gap, team};
 
-use crate::{config::Settings, output};
+use crate::{
+    config::{self, Settings},
+    output,
+};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -82,4 +86,10 @@ async fn with_teams(api: &Api, mut settings: Settings) -> anyhow::Result<Setting
 /// For commands that only read.
 fn read_only(api: Api) -> Context {
     Context::new(api, Arc::default(), 1, true)
+}
+
+/// Leaves out of a survey what a role without Secrets cannot list, and returns the warnings for that.
+async fn fit_to_rights(context: &Context, settings: &mut owner::Settings, namespaces: &[Text]) -> Vec<Gap> {
+    let has_server = async || !matches!(config::installed(&context.api).await, Ok(None));
+    earmark_survey::leave_out_forbidden(context, settings, namespaces, has_server).await
 }

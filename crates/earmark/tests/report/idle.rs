@@ -65,12 +65,10 @@ fn reader(name: &str, rules: &Value) -> User {
     user
 }
 
-/// The rules of the role in the manual.
+/// The rules of the role in deploy/, and one for the company's own kinds.
 fn documented_rules() -> Value {
-    let manual = fs::read_to_string(root().join("docs/report.md")).unwrap();
-    let mut blocks = manual.split("```yaml").skip(1).map(|rest| rest.split("```").next().unwrap());
-    let role = blocks.find(|block| block.contains("kind: ClusterRole")).unwrap();
-    let mut rules = serde_saphyr::from_str::<Value>(role).unwrap()["rules"].take();
+    let role = fs::read_to_string(root().join("deploy/view/resources.yaml")).unwrap();
+    let mut rules = serde_saphyr::from_str::<Value>(&role).unwrap()["rules"].take();
     rules
         .as_array_mut()
         .unwrap()
@@ -79,9 +77,10 @@ fn documented_rules() -> Value {
 }
 
 #[test]
-fn the_role_in_the_manual_is_enough() {
+fn the_role_in_deploy_is_enough() {
     let found = report_as(&reader("manual", &documented_rules()), "-o json").json();
-    assert_eq!((&found["warnings"], &found["teams"]), (&json!([]), &WHOLE["teams"]));
+    assert_eq!(rows(&found["warnings"], "subject"), ["secrets"]);
+    assert_eq!(found["teams"], WHOLE["teams"]);
     assert_eq!(rows(&found["idleObjects"], "name"), rows(&WHOLE["idleObjects"], "name"));
 }
 
@@ -100,12 +99,18 @@ fn a_kind_that_cannot_be_read_is_named_and_raises_no_alarm() {
     // The figures need neither kind, so a pipeline whose role lacks them still passes.
     let output = report_as(&without(&["discovery.k8s.io", "earmark.dev"]), "-n edge -o json").output();
     let found: Value = serde_json::from_str(&output.stdout).unwrap();
-    assert_eq!(rows(&found["warnings"], "subject"), ["teams.earmark.dev", "endpointslices.discovery.k8s.io"]);
+    assert_eq!(
+        rows(&found["warnings"], "subject"),
+        ["teams.earmark.dev", "secrets", "endpointslices.discovery.k8s.io"]
+    );
     assert!(output.stderr.contains("idle load balancers are not listed"), "{output:?}");
     assert_eq!((output.code, &found["idleObjects"]), (Some(0), &json!([])));
 
     let output = report_as(&without(&["example.com"]), "-o json").output();
     let found: Value = serde_json::from_str(&output.stdout).unwrap();
-    assert_eq!(rows(&found["warnings"], "subject"), ["widgets.example.com"]);
+    assert_eq!(
+        rows(&found["warnings"], "subject"),
+        ["secrets", "the custom resources of example.com", "widgets.example.com"]
+    );
     assert_eq!(rows(&found["idleObjects"], "reason"), ["ReleasedVolume", "NoEndpoints", "ClaimGone"]);
 }

@@ -113,6 +113,10 @@ impl Census {
         self.failures.push(Failure { cluster: name.clone(), subject: String::new(), cause });
     }
 
+    pub fn warn(&mut self, cluster: &Text, Gap { subject, cause }: Gap) {
+        self.warnings.push(Failure { cluster: cluster.clone(), subject, cause });
+    }
+
     pub fn miss_teams(&mut self, cluster: &Text, cause: &str) {
         self.directory.is_complete = false;
         let cause = format!("their claims, parents and contacts are left out: {cause}");

@@ -20,7 +20,7 @@ use earmark_survey::{
     report::{Census, Directory, Question, Report, Share},
 };
 
-use super::{pass, read_only, team_files::Files};
+use super::{fit_to_rights, pass, read_only, team_files::Files};
 use crate::{
     config::{Chosen, ConfigArgs, Intent, Local},
     flags::{ClusterArgs, Usage},
@@ -150,9 +150,12 @@ async fn survey(args: &Args, namespaces: &[Text]) -> anyhow::Result<Report> {
     let question = Question { by: args.by.clone(), team: args.team.clone() };
     let mut census = Census::new(Directory::new(first, &others), question);
     // One after the other, so that only one cluster's index is in memory.
-    for Cluster { name, context, settings, prices, teams_error } in clusters {
+    for Cluster { name, context, mut settings, prices, teams_error } in clusters {
         if let Some(cause) = teams_error {
             census.miss_teams(&name, &cause);
+        }
+        for warning in fit_to_rights(&context, &mut settings, namespaces).await {
+            census.warn(&name, warning);
         }
         let survey = Survey { context: &context, settings: &settings, prices: &prices, namespaces };
         census.add_cluster(&name, survey, &output::Bar::new()).await;

@@ -8,14 +8,15 @@ mod terminal;
 use std::path::PathBuf;
 
 use anyhow::Context;
-use earmark_core::{Text, label};
+use earmark_core::{Text, label, owner};
+use earmark_engine::owner::Gap;
 use earmark_survey::{
     Survey,
     suggest::{self, Choices},
 };
 
 use self::files::Files;
-use super::read_only;
+use super::{fit_to_rights, read_only};
 use crate::{
     config::{Config, ConfigArgs, Installation, Intent},
     flags::ClusterArgs,
@@ -48,12 +49,19 @@ pub async fn run(args: &Args) -> anyhow::Result<bool> {
 
     // Without the cluster's Teams, the draft would replace them.
     let teams = earmark_engine::team::list(&api).await.context("cannot list the Teams")?;
-    let (settings, prices) = (&present.jobs.owners.with_teams(teams.into()), &present.config.prices);
-    let survey = Survey { context: &read_only(api), settings, prices, namespaces: &[] };
+    let (context, mut settings) = (read_only(api), present.jobs.owners.with_teams(teams.into()));
+    for Gap { subject, cause } in fit_to_rights(&context, &mut settings, &[]).await {
+        output::aside(&format!("warning: {subject}: {cause}"));
+    }
+    let prices = &present.config.prices;
+    let survey = Survey { context: &context, settings: &settings, prices, namespaces: &[] };
     let choices = Choices { keys: args.keys.clone(), skipped_keys: args.skipped_keys.clone() };
     let suggestion = suggest::suggest(survey, &choices, output::Bar::new).await?;
 
-    let config = Config { owners: suggestion.config.clone(), ..present.config.clone() };
+    // What this user may not list is no part of the draft.
+    let owner::Config { exclude_kinds, read_groups, helm, .. } = present.config.owners.clone();
+    let owners = owner::Config { exclude_kinds, read_groups, helm, ..suggestion.config.clone() };
+    let config = Config { owners, ..present.config.clone() };
     let has_draft = !suggestion.teams.is_empty() || config != present.config;
     if has_draft {
         files.write(&config, &suggestion.teams)?;
