@@ -2,7 +2,10 @@
 
 use std::sync::LazyLock;
 
-use earmark_core::{kind::Kind, owner::LABELLED};
+use earmark_core::{
+    kind::Kind,
+    owner::{LABELLED, well_known},
+};
 use serde::Deserialize;
 
 use super::{
@@ -50,6 +53,17 @@ pub fn derive(values: &Tree, native: &mut Tree) {
     if is_narrowed {
         label_only(&groups, values, native);
     }
+    let named = texts(values, "readGroups");
+    if is_restricted || is_narrowed || !named.is_empty() {
+        add(native, "owners.readGroups", values, named);
+    }
+    if is_narrowed && !is_restricted && native.get("owners.fromDeployer").is_none_or(is_true) {
+        let deployers = well_known::DEPLOYERS;
+        add(native, "owners.readGroups", values, deployers.iter().map(|kind| &*kind.group));
+    }
+    if is_narrowed {
+        add(native, "owners.readGroups", values, groups.iter().copied().filter(|group| !group.is_empty()));
+    }
     if is_restricted {
         native.set("owners.helm.readSecrets", Tree::text(&values.origin, "false"));
         add(native, "owners.excludeKinds", values, ["Secret"]);
@@ -65,6 +79,11 @@ pub fn derive(values: &Tree, native: &mut Tree) {
 
 fn text<'a>(tree: &'a Tree, key: &str) -> &'a str {
     tree.get(key).and_then(Tree::as_text).unwrap_or_default()
+}
+
+/// For a key whose default is true.
+fn is_true(tree: &Tree) -> bool {
+    bool::deserialize(tree).unwrap_or(true)
 }
 
 fn texts<'a>(tree: &'a Tree, key: &str) -> Vec<&'a str> {

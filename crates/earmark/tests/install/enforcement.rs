@@ -120,3 +120,37 @@ fn custom_workloads_are_warned_of_by_default_and_refused_only_when_listed() {
         assert!(webhooks.contains(&format!(r#"\"{kind}\""#)), "the chart does not know {kind}");
     }
 }
+
+#[test]
+fn deny_accepts_a_workload_whose_owner_is_not_written_as_a_label() {
+    let cluster = Cluster::start(Lab::builder().without_controller_manager());
+    let lab = &cluster.lab;
+    let proxies = define(lab, "example.com", "Proxy", "proxies");
+    let proxy = json!({"apiVersion": "example.com/v1alpha1", "kind": "Proxy", "metadata": {"name": "a"}});
+    // As a client library sends it, with no label anywhere.
+    let mut job = json!({"metadata": {"name": "a"}, "spec": {"template": {"spec": pod_spec()}}});
+    job["spec"]["template"]["spec"]["restartPolicy"] = "Never".into();
+    let workloads = [("/apis/batch/v1/namespaces/default/jobs", job), (&proxies, proxy)];
+    let answers = |query: &str| {
+        workloads
+            .each_ref()
+            .map(|(path, object)| lab.request("POST", &format!("{path}?dryRun=All&{query}"), object).status)
+    };
+    cluster.helm(Tool::HELM_4, "{enforce: deny, config: {owners: {workloads: [Proxy.example.com]}}}").run();
+    let _pod = cluster.serve();
+
+    wait_eq("the answers without an owner", [403; 2], || answers(""));
+    // The webhook's mark is no client's to make.
+    assert_eq!(answers("fieldManager=earmark-owned"), [403; 2]);
+    for (path, object) in &workloads {
+        let mut forged = object.clone();
+        let entry = json!({"manager": "earmark-owned", "operation": "Update", "apiVersion": "v1", "fieldsType": "FieldsV1", "fieldsV1": {}});
+        forged["metadata"]["managedFields"] = json!([entry]);
+        assert_eq!(lab.request("POST", &format!("{path}?dryRun=All"), &forged).status, 403, "{path}");
+    }
+
+    lab.kubectl(&format!("label namespace default {GROUP}=landlord")).run();
+    wait_eq("the answers in a namespace with an owner", [201; 2], || answers(""));
+    let [job, proxy] = workloads.map(|(path, object)| lab.create(path, &object)["metadata"]["labels"].take());
+    assert_eq!((&job["job-name"], &job[GROUP], proxy), (&json!("a"), &Value::Null, Value::Null));
+}

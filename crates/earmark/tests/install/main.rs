@@ -17,10 +17,12 @@ mod monitoring;
 mod olm;
 mod options;
 mod pod;
+mod restricted;
 mod rights;
 mod terminal;
 mod token;
 mod updates;
+mod view;
 
 use std::collections::BTreeMap;
 

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use earmark_core::kind::BUILT_IN_GROUPS;
 use earmark_core::owner::{CUSTOM_WORKLOADS, LABELLED};
 use earmark_lab::{Run, Scratch};
 use serde_json::{Value, json};
 
 use crate::cluster::deployment;
-use crate::options::{only, render};
+use crate::options::{configuration, only, render};
 use crate::{BINARY, GROUP};
 
 /// Each `verb group/resource` that the main ClusterRole grants for all names.
@@ -132,6 +133,25 @@ fn api_groups_narrow_the_webhook_and_the_rights_together() {
     );
     assert_eq!(Vec::from_iter(admitted(values)), ["batch/cronjobs", "batch/jobs"]);
     assert!(!rights(values).iter().any(|right| right.contains(" */") || right.contains("pods")));
+}
+
+#[test]
+fn the_server_reads_just_the_custom_groups_that_it_may_list() {
+    for values in [
+        "{}",
+        "readGroups: [example.com]",
+        "config: {owners: {readGroups: [example.com]}}",
+        "profile: restricted",
+        "{profile: restricted, readGroups: [example.com], apiGroups: ['', apps, example.org]}",
+        "{apiGroups: [apps, example.org], readGroups: [example.com]}",
+        "{apiGroups: [apps], config: {owners: {fromDeployer: false}}}",
+    ] {
+        let is_custom = |group: &&str| !BUILT_IN_GROUPS.contains(group);
+        let (rights, config) = (rights(values), configuration(&render(values)));
+        let listed = rights.iter().filter_map(|right| right.strip_prefix("list ")?.strip_suffix("/*"));
+        let read = config["owners"]["readGroups"].as_array().unwrap().iter().filter_map(Value::as_str);
+        assert_eq!(BTreeSet::from_iter(listed.filter(is_custom)), read.filter(is_custom).collect(), "{values}");
+    }
 }
 
 #[test]
