@@ -55,4 +55,8 @@ fn report_and_suggest_work_under_it_and_say_what_they_leave_out() {
     // The server will have rights of its own, so the draft must not pass on the viewer's.
     let draft = fs::read_to_string(files.path().join("config.yaml")).unwrap();
     assert!(draft.contains("label: team") && !draft.contains("Secret") && !draft.contains("readGroups"), "{draft}");
+
+    let drafted = viewer.command(BINARY, "report -n shared -o json --config config.yaml -f teams.yaml");
+    let report = drafted.current_dir(files.path()).json();
+    assert_eq!((&report["teams"][0]["name"], &report["unowned"]), (&json!("payments"), &json!(0)));
 }

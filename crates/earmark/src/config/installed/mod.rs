@@ -25,7 +25,7 @@ const BINDINGS: Resource =
 const DEPLOYMENTS: Resource = Resource::namespaced("apps", "v1", "Deployment", "deployments");
 const CONFIG_MAPS: Resource = Resource::namespaced("", "v1", "ConfigMap", "configmaps");
 
-/// The binding of the chart's `readers` is left out, as they may be ServiceAccounts too.
+/// The binding of the chart's `readers` is left out, as its subjects may be service accounts too.
 const CHART_LABELS: &str = "app.kubernetes.io/name=earmark,app.kubernetes.io/component!=readers";
 /// OLM makes the bundle's bindings itself, and labels them with the name of its `ClusterServiceVersion`.
 const OLM_OWNER: &str = "olm.owner";
