@@ -10,7 +10,7 @@ mod context;
 pub(crate) mod crd;
 pub(crate) mod custom;
 pub(crate) mod fetch_cache;
-pub mod grace;
+pub(crate) mod grace;
 pub(crate) mod informer;
 pub mod job;
 pub(crate) mod kinds;
