@@ -48,7 +48,7 @@ pub(super) async fn find(context: &Context, settings: &Settings, question: &Ques
     if may("patch", &resource.plural).await == Some(false) {
         return Some(Obstacle::new(
             format!("the server's ServiceAccount may not patch {resource}"),
-            format!("add {group:?} to the chart's apiGroups, or run `{backfill}` with your own rights"),
+            format!("add that right to its ClusterRole, or run `{backfill}` with your own rights"),
         ));
     }
     let (verb, roles) = match &*resource.plural {
