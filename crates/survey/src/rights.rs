@@ -74,7 +74,7 @@ pub async fn leave_out_forbidden(
             settings.config.read_groups = readable.into_iter().collect();
             effects.push("their Pods get the next source's team");
         }
-        warn(&format!("the custom resources of {}", Vec::from_iter(groups).join(", ")), effects);
+        warn(&format!("the custom resources of {}", groups.into_iter().collect::<Vec<_>>().join(", ")), effects);
     }
     warnings
 }

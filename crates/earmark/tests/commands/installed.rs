@@ -97,7 +97,8 @@ fn a_deployment_with_a_source_beside_its_config_map_gives_no_answer() {
         // The advice has to work for `diff` too, which compares with the installed configuration.
         let diff = scene.lab.earmark_command(BINARY, "diff -o json --config -").stdin(config.to_string()).json();
         assert_says(&diff["warnings"].to_string(), &[why]);
-        assert_eq!(diff["moves"][0]["to"], "retail");
+        // What other tests have left in the lab moves too.
+        assert!(diff["moves"].as_array().unwrap().iter().any(|moved| moved["to"] == "retail"), "{diff:#}");
         scene.lab.delete(&deployment);
     }
     assert_eq!(scene.labels("app"), Value::Null);

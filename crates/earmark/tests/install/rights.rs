@@ -150,7 +150,7 @@ fn the_server_reads_just_the_custom_groups_that_it_may_list() {
         let (rights, config) = (rights(values), configuration(&render(values)));
         let listed = rights.iter().filter_map(|right| right.strip_prefix("list ")?.strip_suffix("/*"));
         let read = config["owners"]["readGroups"].as_array().unwrap().iter().filter_map(Value::as_str);
-        assert_eq!(BTreeSet::from_iter(listed.filter(is_custom)), read.filter(is_custom).collect(), "{values}");
+        assert_eq!(listed.filter(is_custom).collect::<BTreeSet<_>>(), read.filter(is_custom).collect(), "{values}");
     }
 }
 

@@ -1,6 +1,6 @@
 //! After each fault of the API server's the labels converge, and no user's write was refused.
 
-use earmark_lab::{Audit, Lab, wait_eq, wait_until};
+use earmark_lab::{Audit, Lab, Webhooks, wait_eq, wait_until};
 use serde_json::json;
 
 use crate::tenant::{GROUP, LAB, Tenant};
@@ -91,4 +91,16 @@ fn it_converges_after_the_api_server_has_answered_429() {
     LAB.delete(&format!("{FLOW_CONTROL}/flowschemas/{}", tenant.name));
     names.push("meanwhile");
     assert_converges(&tenant, &audit, "green", &names);
+}
+
+/// This also shows that the lab's servers have no rights but the chart's.
+#[test]
+fn a_server_that_loses_its_role_says_so() {
+    let tenant = Tenant::new("unbound");
+    let earmark = tenant.earmark().webhooks(Webhooks::None).start();
+    tenant.lab.delete(&format!("/apis/rbac.authorization.k8s.io/v1/clusterrolebindings/{}", earmark.name()));
+    wait_until("the log names the missing right", || {
+        tenant.lab.create(&tenant.path("configmaps"), &json!({"metadata": {"generateName": "new-"}}));
+        earmark.logs().contains("cannot patch resource")
+    });
 }
