@@ -21,6 +21,9 @@ fn backfill_and_labeller_without_the_servers_configuration_keep_its_labels() {
     for name in ["by-helm-rule", "by-other-prefix"] {
         let release = json!({"meta.helm.sh/release-name": name, "meta.helm.sh/release-namespace": "unconfigured"});
         create(name, json!({"annotations": release, "labels": {"app.kubernetes.io/managed-by": "Helm"}}));
+        // Helm's record of a release without values, whose base64 a Secret encodes once more.
+        let secret = format!("secret generic sh.helm.release.v1.{name}.v1 --type helm.sh/release.v1");
+        scene.lab.kubectl(&format!("-n unconfigured create {secret} --from-literal release=e30=")).run();
     }
     scene.lab.kubectl("-n unconfigured create configmap team-of-by-other-prefix --from-literal=support-group=c").run();
     scene.lab.kubectl(&format!("label namespace unconfigured {GROUP}=d")).run();

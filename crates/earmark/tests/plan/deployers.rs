@@ -72,3 +72,34 @@ fn a_release_in_a_config_map_gives_its_owner_and_gets_no_label() {
     let objects = [&[stored("ConfigMap", "billing", &owned_by("finance"))][..], &members(&json!({}))].concat();
     assert_eq!(groups(&[namespace], &objects), ["", "finance", "finance", "finance"]);
 }
+
+#[test]
+fn a_team_passes_through_flux_an_application_set_and_a_resource_set() {
+    let manifests = r#"
+{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: all, namespace: flux, labels: {ccloud/support-group: a}}}
+---
+apiVersion: helm.toolkit.fluxcd.io/v2
+kind: HelmRelease
+metadata: {name: chart, labels: {kustomize.toolkit.fluxcd.io/name: all, kustomize.toolkit.fluxcd.io/namespace: flux}}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: one, labels: {helm.toolkit.fluxcd.io/name: chart, helm.toolkit.fluxcd.io/namespace: default}}}
+---
+{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: set, namespace: argocd, labels: {ccloud/support-group: b}}}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: made, namespace: argocd, ownerReferences: [{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, name: set, controller: true}]}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: two, annotations: {argocd.argoproj.io/tracking-id: "made:/Secret:default/two"}}}
+---
+{apiVersion: fluxcd.controlplane.io/v1, kind: ResourceSet, metadata: {name: some, labels: {ccloud/support-group: c}}}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: three, labels: {resourceset.fluxcd.controlplane.io/name: some, resourceset.fluxcd.controlplane.io/namespace: default}}
+"#;
+    let planned = crate::plan("-o json -f -").stdin(manifests).json();
+    let secrets = planned["items"].as_array().unwrap().iter().filter(|item| item["kind"] == "Secret");
+    let teams: Vec<_> = secrets.map(|secret| secret["metadata"]["labels"]["ccloud/support-group"].clone()).collect();
+    assert_eq!(teams, ["a", "b", "c"]);
+}

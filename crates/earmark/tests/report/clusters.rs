@@ -60,7 +60,7 @@ fn a_forbidden_kind_is_named_and_the_rest_is_counted() {
         guest.request("GET", "/api/v1/namespaces/recipes/configmaps", &Value::Null).is_success()
     });
 
-    let output = guest.command(crate::scene::BINARY, "report -n recipes -o json").output();
+    let output = guest.command(crate::scene::BINARY, "report -n recipes -o json --config -").stdin("{}").output();
     let report: Value = serde_json::from_str(&output.stdout).unwrap();
     assert_eq!(output.code, Some(1));
     assert_eq!(rows(&report["kinds"], "name"), ["ConfigMap"]);
