@@ -20,7 +20,7 @@ const SETTLING: Duration = Duration::from_secs(6);
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Part {
-    /// An update under the chart's webhooks beside one with none
+    /// An update under the chart's webhooks beside one under the cheapest webhook, and a write of a kind that is not labelled
     Update,
     /// CPU per review beside nginx, and API reads meanwhile; needs wrk and nginx
     Review,

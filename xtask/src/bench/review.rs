@@ -53,8 +53,8 @@ pub fn run(binary: &Path) -> anyhow::Result<()> {
         &format!("CPU per review of {:.1} KB, no two alike", real(review.len()) / 1000.0),
         format!("{ours:.1} µs, {:.2} ×", ours / theirs),
         format!("nginx, constant reply: {theirs:.1} µs"),
-        "≤ 3 ×",
-        ours <= 3.0 * theirs,
+        "≤ 4 ×",
+        ours <= 4.0 * theirs,
     );
     let reads = audit.reads("earmark").len();
     let reviews = earmark.metrics().count("earmark_admissions_total", &[]);

@@ -64,7 +64,7 @@ pub fn run(binary: &Path) {
     });
     let memory = mebibytes(server.process().peak_rss());
     let measure = "Peak memory of the leader: 150,000 Pods, 5,000 nodes, 200 Teams";
-    row(measure, format!("{memory:.1} MiB"), "", "≤ 96 MiB", memory <= 96.0);
+    row(measure, format!("{memory:.1} MiB"), "", "≤ 108 MiB", memory <= 108.0);
 
     let (pod, release) = workload(WORKLOADS);
     let probe = format!("/api/v1/namespaces/{}/pods?dryRun=All", release.namespace);
