@@ -102,7 +102,7 @@ impl Default for Metrics {
             ),
             writes: register!("writes", "Patches sent to the API server"),
             errors: register!("errors", "Problems met, which the log names without repeats"),
-            queue_depth: register!("queue_depth", "Objects waiting for a reconciler"),
+            queue_depth: register!("queue_depth", "Objects that wait for a reconciler or are being worked on"),
             unverified: register!("unverified_objects", "Objects that keep a label whose source cannot be seen"),
             cloud_calls: register!("cloud_calls", "Calls to the cloud provider"),
             objects: register!("objects", "Objects in scope, as the leader sees them"),

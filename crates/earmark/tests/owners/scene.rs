@@ -196,6 +196,8 @@ impl Scene {
                 &json!({"metadata": {"annotations": {"earmark.dev/ignore": null}}}),
             );
             wait_eq("the marker's group", "marker", || self.get("ServiceAccount", &name).label(GROUP).to_owned());
+            // The marker has passed only its own lane.
+            wait_eq("the length of the queue", 0, || self.server().metrics().count("earmark_queue_depth", &[]));
         }
     }
 

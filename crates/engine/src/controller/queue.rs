@@ -134,7 +134,7 @@ impl<K: Clone + Eq + Hash> Queue<K> {
                     let work = &work;
                     working.push(async move { (key.clone(), work(key, failures).await) });
                 }
-                depth.set(schedule.waiting.try_into().unwrap_or(i64::MAX));
+                depth.set((schedule.waiting + working.len()).try_into().unwrap_or(i64::MAX));
                 schedule.next_look(now)
             };
             tokio::select! {
