@@ -44,7 +44,7 @@ impl ClaimReview {
     pub fn remarks<'a>(&'a self, teams: &'a Teams) -> impl Iterator<Item = (Text, String)> + 'a {
         teams.claims().iter().filter(|claim| claim.matcher().is_some()).filter_map(|claim| {
             let remark = match self.claims.get(&(claim.team.clone(), claim.index)) {
-                None => "matches nothing".to_owned(),
+                None => "matches nothing that gets a label".to_owned(),
                 Some(Outcome { example: Some(example), .. }) => {
                     let (workload, (team, source)) = (example.lost_workload.as_ref()?, example.outranked_by.as_ref()?);
                     format!("is outranked: {workload} has the team {team} from {source}")

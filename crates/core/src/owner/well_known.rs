@@ -47,7 +47,7 @@ pub(super) fn deployment_marks() -> impl Iterator<Item = &'static str> {
     FLUX_DEPLOYERS.into_iter().flat_map(|(_, labels)| labels).chain([MANAGED_BY, INSTANCE])
 }
 
-/// The field manager of Terraform's and OpenTofu's provider.
+/// The field manager of Terraform's provider for Kubernetes.
 pub(super) const TERRAFORM: &str = "Terraform";
 
 pub const RELEASE_NAME: &str = "meta.helm.sh/release-name";

@@ -58,6 +58,19 @@ fn a_value_that_controllers_have_copied_down_through_templates_follows() {
 }
 
 #[test]
+fn an_outdated_copy_on_a_custom_resource_does_not_hold_back_what_is_below_it() {
+    let world = |team, objects: &[&Value]| World::new(json!({}), &[&[&namespace(team)], objects].concat());
+    let top = world("a", &[]).created(&object("Secret", "top"));
+    let copied = copy("Widget", &top, ("operator", "Update"));
+    let by_hand = managed(copied.clone(), ("k9s", "Update"), &[LABEL]);
+    for (middle, expected) in [(copied, "b"), (by_hand, "a")] {
+        let child = world("a", &[&top, &middle]).created(&controlled(object("Pod", "last"), &middle));
+        let top = world("b", &[]).reconciled(&top);
+        assert_eq!(group(&world("b", &[&top, &middle]).reconciled(&child)), expected);
+    }
+}
+
+#[test]
 fn a_label_that_a_person_set_on_a_child_stays_theirs_while_the_parent_has_the_same_team() {
     for kind in ["Widget", "StatefulSet"] {
         let child =
@@ -79,6 +92,7 @@ fn what_terraform_applies_back_is_an_echo_and_what_a_file_states_is_a_declaratio
     for (manager, paths, expected) in [
         ("Terraform", &[LABEL, LEDGER][..], "b"),
         ("Terraform", &[LABEL], "b"),
+        ("Terraform", &[LABEL, LEDGER, OWNERS], "b"),
         ("our-terraform", &[LABEL, LEDGER], "b"),
         ("pipeline", &[LABEL], "a"),
         ("argocd-controller", &[LABEL, LEDGER], "a"),

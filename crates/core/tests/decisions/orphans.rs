@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 
 use crate::{
     releases::secret,
-    world::{GROUP, SERVICE, World, controlled, group, installed, labelled, namespace, object, owner_config_map},
+    world::{
+        GROUP, SERVICE, World, controlled, group, installed, labelled, namespace, object, owner_config_map, tracked,
+    },
 };
 
 /// Only the first two speak of one application.
@@ -57,6 +59,31 @@ fn the_same_holds_below_a_custom_resource_that_is_not_labelled_itself() {
         let stored = world_with_only(first, "old", &[&widget]).created(&pod);
         let after = world_with_only(then, "new", &[&widget]).reconciled(&stored);
         assert_eq!(group(&after), expected, "{first}, then {then}");
+    }
+}
+
+#[test]
+fn a_team_is_kept_when_it_came_through_an_unlabelled_object_whose_own_parent_is_gone() {
+    let (space, config) = (namespace("landlord"), json!({"argocd": {"namespace": "shop"}}));
+    for (top, middle) in [("Widget", "Widget"), ("ApplicationSet", "Application")] {
+        let top = labelled(object(top, "top"), GROUP, "old");
+        let (middle, child) = (controlled(object(middle, "app"), &top), object("Secret", "a"));
+        let child = if middle["kind"] == "Widget" { controlled(child, &middle) } else { tracked(child, "app") };
+        let stored = World::new(config.clone(), &[&top, &middle, &space]).created(&child);
+        let after = World::new(config.clone(), &[&middle, &space]).reconciled(&stored);
+        assert_eq!([group(&stored), group(&after)], ["old", "old"], "{middle}");
+    }
+}
+
+#[test]
+fn no_owner_changes_in_a_namespace_that_is_being_deleted() {
+    let mut space = namespace("landlord");
+    space["metadata"]["deletionTimestamp"] = "2026-01-01T00:00:00Z".into();
+    for source in ["values", "config-map"] {
+        let stored = world_with_only(source, "old", &[]).created(&installed(object("Secret", "a")));
+        // An earlier revision of the release is the last to go.
+        let release = secret(1, json!({"info": {"status": "superseded"}, "config": {}}).to_string().as_bytes());
+        assert_eq!(World::new(json!({}), &[&release, &space]).reconciled(&stored), stored, "{source}");
     }
 }
 

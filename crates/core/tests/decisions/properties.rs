@@ -49,7 +49,7 @@ fn manifest(kinds: &'static [&'static str], name: &'static str) -> impl Strategy
                 own.chain(template_labels(&manifest).into_iter().map(|(key, _)| (&*template, key))).collect();
             let paths: Vec<_> = stated.iter().map(|(path, key)| [*path, &[key.as_str()]].concat()).collect();
             let manifest =
-                managed(manifest, ("kubectl-create", "Update"), &Vec::from_iter(paths.iter().map(Vec::as_slice)));
+                managed(manifest, ("kubectl-create", "Update"), &paths.iter().map(Vec::as_slice).collect::<Vec<_>>());
             if by_helm { installed(manifest) } else { manifest }
         },
     )

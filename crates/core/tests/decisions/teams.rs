@@ -172,7 +172,7 @@ fn a_claim_that_is_outranked_or_matches_nothing_is_remarked_on() {
         remarks,
         [
             "new: owns[0] is outranked: Deployment shop/web has the team old from own-key",
-            "new: owns[1] matches nothing"
+            "new: owns[1] matches nothing that gets a label"
         ]
     );
 }

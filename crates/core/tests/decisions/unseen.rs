@@ -56,7 +56,7 @@ fn only_a_loss_waits() {
     let (plain, space) = (object("Namespace", "shop"), namespace("b"));
     let claiming = json!({"owns": [{"namespace": "shop"}]});
     let funded = json!({"b": {"labels": {"cost": "1"}}});
-    for (before, after, is_loss) in [
+    let cases = vec![
         (world(json!({}), &space), world(json!({}), &plain), true),
         (world(json!({}), &space), World::new(json!({}), &[]), true),
         (world(json!({}), &space), world(json!({}), &namespace("c")), false),
@@ -66,10 +66,25 @@ fn only_a_loss_waits() {
         (world(json!({"a": claiming}), &space), world(json!({"b": {"aliases": ["a"]}}), &space), false),
         (world(funded.clone(), &space), world(json!({"a": {}}), &space), true),
         (world(funded, &space), world(json!({"b": {"labels": {"cost": "2"}}}), &space), false),
-    ] {
+    ];
+    for (before, after, is_loss) in cases {
         let stored = before.created(&object("Secret", "s"));
         let writes = after.plan(&stored, Occasion::Reconcile);
         assert!(!writes.labels.is_empty());
-        assert_eq!(writes.are_a_loss(&after.settings, &after.decide(&stored)), is_loss, "{writes:?}");
+        assert_eq!(
+            writes.are_a_loss(&after.settings, &after.project(&stored).record, &after.decide(&stored)),
+            is_loss,
+            "{writes:?}"
+        );
+    }
+
+    // A cost centre waits beside a team that was set by hand, unless that has only just replaced Earmark's.
+    let (before, after) = (world(json!({}), &labelled(space.clone(), "cost", "1")), world(json!({}), &space));
+    let own = before.created(&labelled(object("Secret", "s"), GROUP, "b"));
+    let replaced = labelled(before.created(&object("Secret", "s")), GROUP, "c");
+    for (stored, is_loss) in [(own, true), (replaced, false)] {
+        let writes = after.plan(&stored, Occasion::Reconcile);
+        assert_eq!(writes.labels.len(), 1);
+        assert_eq!(writes.are_a_loss(&after.settings, &after.project(&stored).record, &after.decide(&stored)), is_loss);
     }
 }

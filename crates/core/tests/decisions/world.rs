@@ -151,8 +151,7 @@ pub fn object(kind: &str, name: &str) -> Value {
     let api_version = match kind {
         "Deployment" | "ReplicaSet" | "StatefulSet" => "apps/v1",
         "Job" | "CronJob" => "batch/v1",
-        "Application" => "argoproj.io/v1alpha1",
-        "ApplicationSet" => "argoproj.io/v1alpha1",
+        "Application" | "ApplicationSet" => "argoproj.io/v1alpha1",
         "Kustomization" => "kustomize.toolkit.fluxcd.io/v1",
         "HelmRelease" => "helm.toolkit.fluxcd.io/v2",
         "Role" => "rbac.authorization.k8s.io/v1",

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    objects::{GROUP, Object, collection, definition, object},
+    objects::{GROUP, Object, collection, definition, object, owner_config_map},
     scene::{Scene, define},
 };
 
@@ -134,23 +134,37 @@ fn a_label_that_an_operator_copied_into_a_template_follows_and_a_persons_on_a_ch
 #[test]
 fn what_terraform_applies_back_is_still_earmarks() {
     let scene = Scene::start("terraform", "");
-    scene.own_app("a");
-    // Its `kubernetes_manifest` sends the live labels and annotations with each update.
-    let apply = |live: &Value, data: &str| {
-        let mut manifest = scene.of_app("ConfigMap", "settings").with("/data/key", data);
-        for field in ["labels", "annotations"].into_iter().filter(|field| live["metadata"][field].is_object()) {
-            manifest["metadata"][field] = live["metadata"][field].clone();
+    for manager in ["Terraform", "infra"] {
+        let name = manager.to_lowercase();
+        let release = |object: Value| object.of_release("terraform", &name);
+        scene.create(&owner_config_map(&format!("owner-of-{name}"), "a", "app"));
+        // Its `kubernetes_manifest` sends the live labels and annotations with each update.
+        let apply = |live: &Value, data: &str| {
+            let mut manifest = release(object("ConfigMap", &name)).with("/data/key", data);
+            for field in ["labels", "annotations"].into_iter().filter(|field| live["metadata"][field].is_object()) {
+                manifest["metadata"][field] = live["metadata"][field].clone();
+            }
+            scene
+                .kubectl(&format!("apply --server-side --field-manager={manager} -f -"))
+                .stdin(manifest.to_string())
+                .run();
+        };
+        apply(&Value::Null, "first");
+        for team in ["b", "c"] {
+            // A saved plan is applied after the team has changed.
+            let planned = scene.get("ConfigMap", &name);
+            scene.set_owner(&name, team);
+            scene.wait_owner("ConfigMap", &name, &format!("{team}/app"));
+            scene.settle();
+            apply(&planned, team);
+            scene.wait_owner("ConfigMap", &name, &format!("{team}/app"));
+            scene.settle();
         }
-        scene.kubectl("apply --server-side --field-manager=Terraform -f -").stdin(manifest.to_string()).run();
-    };
-    apply(&Value::Null, "first");
-    for team in ["b", "c"] {
-        apply(&scene.get("ConfigMap", "settings"), team);
-        scene.set_owner("app", team);
-        scene.wait_owner("ConfigMap", "settings", &format!("{team}/app"));
+        scene
+            .lab
+            .patch(&scene.path("ConfigMap", &format!("owner-of-{name}")), &json!({"data": {"service": "renamed"}}));
+        scene.wait_owner("ConfigMap", &name, "c/renamed");
     }
-    scene.lab.patch(&scene.path("ConfigMap", "owner-of-app"), &json!({"data": {"service": "renamed"}}));
-    scene.wait_owner("ConfigMap", "settings", "c/renamed");
     scene.assert_nothing_was_refused();
 }
 

@@ -8,9 +8,9 @@ use crate::{
     scene::{SHOP_KINDS, Scene, define},
 };
 
-/// Waits until Earmark's entry in `managedFields` owns the ledger and nothing else.
+/// Waits until Earmark's entry in `managedFields` owns no label and no annotation.
 fn wait_released(scene: &Scene, kind: &str, name: &str) {
-    let expected = vec![json!({"f:metadata": {"f:annotations": {format!("f:{LEDGER}"): {}}}})];
+    let expected = vec![json!({"f:metadata": {"f:annotations": {}}})];
     wait_eq("Earmark's fields", expected, || {
         let entries = scene.get(kind, name)["metadata"]["managedFields"].as_array().cloned().unwrap_or_default();
         entries

@@ -100,7 +100,10 @@ fn a_claim_that_is_outranked_or_matches_nothing_shows_in_diff_the_status_and_exp
     assert!(warnings.contains(OUTRANKED) && warnings.contains("owns[1] matches nothing"), "{warnings}");
 
     scene.team("cards", &spec);
-    assert_eq!(scene.wait_status("cards", "nothing"), format!("Valid: {OUTRANKED}; owns[1] matches nothing"));
+    assert_eq!(
+        scene.wait_status("cards", "nothing"),
+        format!("Valid: {OUTRANKED}; owns[1] matches nothing that gets a label")
+    );
     let explained = scene.command("explain deployment/web").run();
     assert!(explained.contains("owns[0] of Team cards matches, and is outranked by own-key"), "{explained}");
     assert!(scene.command("explain team/cards").run().contains("owns[1] matches nothing"));

@@ -84,7 +84,7 @@ pub(super) async fn explain(
     for change in &pending.labels {
         trace.say(format!("pending: {change}"));
     }
-    if pending.are_a_loss(settings, &decision) && !settings.grace.is_zero() {
+    if pending.are_a_loss(settings, &object.record, &decision) && !settings.grace.is_zero() {
         trace.say(format!("the server waits {} before it writes this, as owners.grace says", settings.config.grace));
     }
     if !pending.is_empty() {

@@ -131,7 +131,7 @@ impl Reconciler<'_> {
             Some(Unwatched::ForGood) => Next::After(UNWATCHED),
             None => Next::Done,
         };
-        if !writes.are_a_loss(&settings, &decision) {
+        if !writes.are_a_loss(&settings, &object.record, &decision) {
             self.grace.forget(&id);
         } else if let Some(remaining) = self.grace.remaining(&id, settings.grace) {
             return Next::After(remaining);

@@ -45,8 +45,7 @@ impl Writer<'_> {
         };
         let Some(reply) = reply else { return Ok(Written::Nothing) };
         let written = self.read(&reply, form)?;
-        let release =
-            written.record.holds_fields().then(|| owner::release_fields(self.settings, &written.record, &reply));
+        let release = written.record.holds_fields().then(|| owner::release_fields(self.settings, record, &reply));
         let Some(patch) = release.flatten() else { return Ok(Written::Object(written)) };
         match self.follow_up.patch(Component::Owners, &path, &patch, form).await? {
             Some(reply) => self.read(&reply, form).map(Written::Object),

@@ -1,7 +1,7 @@
 //! What an object's field managers show of who set its labels.
 
 use super::wire::{self, FieldsEntry, Metadata, Pairs};
-use crate::{FIELD_MANAGER, Map, Text, ledger, owner::well_known};
+use crate::{FIELD_MANAGER, Map, Text, ledger, owner::well_known, shorten};
 
 /// Who has set some keys of one map.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -12,19 +12,21 @@ pub struct Setters {
     foreign: Vec<Text>,
     /// A person's tool has set some together with the ownerReferences, as `kubectl create job --from` does.
     pub is_made_by_hand: bool,
+    /// The manager that applies them back together with the ledger.
+    pub echo: Option<Text>,
 }
 
 impl Setters {
     /// Looks up `keys`, each with its current value, in the map at `path`.
     pub fn of<'a>(metadata: &Metadata<'_>, path: &[&str], keys: impl Iterator<Item = (&'a Text, &'a Text)>) -> Self {
-        let (keys, mut setters) = (Vec::from_iter(keys), Self::default());
+        let (keys, mut setters) = (keys.collect::<Vec<_>>(), Self::default());
         if keys.is_empty() {
             return setters;
         }
         for entry in metadata.managed_fields.iter().filter(|entry| &*entry.manager != FIELD_MANAGER) {
             let Some(fields) = managed(entry, path) else { continue };
             let held = keys.iter().filter(|(key, _)| has_field(&fields, key)).map(|(key, _)| (*key).clone());
-            let held = Vec::from_iter(held);
+            let held: Vec<_> = held.collect();
             if held.is_empty() {
                 continue;
             }
@@ -32,7 +34,9 @@ impl Setters {
                 setters.is_made_by_hand |= well_known::is_deployment_tool(&entry.manager);
                 continue;
             }
-            if applies(entry) && !is_echo(entry) {
+            if applies(entry) && is_echo(entry) {
+                setters.echo = Some(shorten(&entry.manager));
+            } else if applies(entry) {
                 setters.declared.extend(held.iter().cloned());
             }
             setters.foreign.extend(held);
@@ -81,8 +85,8 @@ fn applies(entry: &FieldsEntry<'_>) -> bool {
 
 /// A controller is known by having set the object's ownerReferences.
 fn is_controller(entry: &FieldsEntry<'_>) -> bool {
-    let applies_a_file = well_known::is_deployment_tool(&entry.manager) && applies(entry);
-    !applies_a_file && manages(entry, &["metadata"], "ownerReferences")
+    let is_tool = well_known::is_deployment_tool(&entry.manager) || &*entry.manager == well_known::TERRAFORM;
+    !(is_tool && applies(entry)) && manages(entry, &["metadata"], "ownerReferences")
 }
 
 /// Terraform applies the labels and annotations that it finds on an object back to it, and so declares nothing by that.

@@ -26,10 +26,14 @@ pub fn of(settings: &Settings, object: &Record, parent: &Parent, mut originals: 
     }
     let mut authorship = Authorship { originals, ..Authorship::default() };
     let marks = &object.marks;
+    // No ledger remembers a copy on a kind that is not labelled, so there it is known by its key alone.
+    let has_old_copies = object.has_controller() && !settings.config.labels_kind(&object.id.kind);
     for (key, value) in &marks.labels {
         let recorded = marks.recorded(key).filter(|entry| entry.value == *value && !marks.setters.declares(key));
-        let copied = authorship.original(key, value).filter(|_| marks.setters.may_be_copy(key));
-        if let Some(entry) = recorded.or(copied).cloned() {
+        let by_key = || authorship.originals.iter().find(|(of, _)| has_old_copies && of == key).map(|(_, entry)| entry);
+        let copied = authorship.original(key, value).or_else(by_key).filter(|_| marks.setters.may_be_copy(key));
+        if let Some(mut entry) = recorded.or(copied).cloned() {
+            entry.value.clone_from(value);
             authorship.ours.insert(key.clone(), entry);
         } else if settings.manages(key) {
             authorship.by_hand.insert(key.clone(), value.clone());

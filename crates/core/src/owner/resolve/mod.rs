@@ -85,7 +85,9 @@ fn ownership_of(lookup: &mut Lookup<'_>, object: &Record, depth: Depth) -> Resol
     ownership.labels = authorship::of(settings, object, &parent, originals);
 
     let ours = ownership.labels.ours.clone();
-    let subject = Subject { object, parent: &parent, ours: &ours };
+    let namespace = if depth == Depth::All && !ours.is_empty() { readable(lookup.namespace_of(object))? } else { None };
+    let is_torn_down = namespace.flatten().is_some_and(|namespace| namespace.marks.deleting);
+    let subject = Subject { object, parent: &parent, ours: &ours, is_torn_down };
     let mut answers = Answers::new(&subject, depth, decision::team_through_parent(settings, &subject), settings);
     if authorship::may_be_injectors(settings, &subject, &ownership.labels) {
         let offer = answers.first(lookup, |values| values.contains_key(&settings.group))?.offer;

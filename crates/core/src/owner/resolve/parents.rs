@@ -124,7 +124,7 @@ fn follow_copied_template(
             && !workload.declares_in_template(key)
     };
     let copied = theirs.labels.in_template.iter().filter(is_copied);
-    let copied = Vec::from_iter(copied.map(|(key, entry)| (key.clone(), source::inherit(entry))));
+    let copied: Vec<_> = copied.map(|(key, entry)| (key.clone(), source::inherit(entry))).collect();
     let scope = |of: &Ownership| of.owner.get(&lookup.settings.group).map_or(Scope::Anything, source::scope_of);
     let says_more =
         controller.ownership().is_some_and(|controller| !controller.incomplete && scope(&theirs) < scope(controller));

@@ -62,6 +62,6 @@ fn offer_strongest(
             lookup.ties.push(tie);
         }
     }
-    answers.extend(lookup.offer(speaker, winner, &settings.owner_labels(Some(&winner.team), winner.service.as_ref())));
+    answers.extend(lookup.offer(&speaker, winner, &settings.owner_labels(Some(&winner.team), winner.service.as_ref())));
     answers
 }

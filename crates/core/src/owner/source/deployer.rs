@@ -31,7 +31,7 @@ pub fn ask_flux(Subject { object, .. }: &Subject<'_>, lookup: &mut Lookup<'_>) -
         return Ok(Vec::new());
     }
     let deployers = well_known::FLUX_DEPLOYERS.into_iter().filter_map(|(kind, labels)| named_by(object, kind, labels));
-    let (deployers, mut answers) = (Vec::from_iter(deployers), Vec::new());
+    let (deployers, mut answers) = (deployers.collect::<Vec<_>>(), Vec::new());
     if deployers.is_empty() {
         lookup.say(|| "not deployed by Flux".into());
     }
@@ -89,12 +89,13 @@ fn ask_deployer(
     let through = |above: Option<&Text>| {
         source.speaking_for(Some(above.map_or_else(|| id.key(), |above| shorten(&format!("{} {above}", id.key())))))
     };
-    let mut answers = Vec::from_iter(theirs.silences.iter().map(|silence| match silence {
+    let silences = theirs.silences.iter().map(|silence| match silence {
         Answer::Gone(speaker) => Answer::Gone(through(speaker.deployer.as_ref())),
         Answer::Unseen(speaker, cause) => Answer::Unseen(through(speaker.deployer.as_ref()), *cause),
         other => other.clone(),
-    }));
-    answers.extend(lookup.offer(through(team.and_then(|team| team.provenance.deployer.as_ref())), id, &labels));
+    });
+    let mut answers: Vec<_> = silences.collect();
+    answers.extend(lookup.offer(&through(team.and_then(|team| team.provenance.deployer.as_ref())), id, &labels));
     Ok(answers)
 }
 
@@ -114,7 +115,7 @@ pub fn ask_namespace(Subject { object, .. }: &Subject<'_>, lookup: &mut Lookup<'
         labels = theirs.labels.by_hand;
     }
     if labels.contains_key(&settings.group) {
-        return Ok(lookup.offer(NAMESPACE.speaking_for(None), &namespace.id, &labels));
+        return Ok(lookup.offer(&NAMESPACE.speaking_for(None), &namespace.id, &labels));
     }
     Ok(own_key::offer_with(&NAMESPACE, &namespace, labels, lookup))
 }

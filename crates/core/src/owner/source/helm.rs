@@ -36,7 +36,7 @@ pub fn ask_values(Subject { object, .. }: &Subject<'_>, lookup: &mut Lookup<'_>)
         Fact::Present(values) => {
             let service = values.service.as_ref().filter(|service| !service.is_empty()).unwrap_or(&release.name);
             let labels = lookup.settings.owner_labels(values.group.as_ref(), Some(service));
-            lookup.offer(speaker, release, &labels)
+            lookup.offer(&speaker, release, &labels)
         }
         Fact::Broken(cause) => {
             lookup.say(|| format!("{release}: passed over: {cause}"));
@@ -61,7 +61,7 @@ pub fn ask_config_map(Subject { object, .. }: &Subject<'_>, lookup: &mut Lookup<
             continue;
         };
         let team = data.group.as_ref().filter(|team| !team.is_empty());
-        answers.extend(lookup.offer(speaker.clone(), &id, &settings.owner_labels(team, data.service.as_ref())));
+        answers.extend(lookup.offer(&speaker, &id, &settings.owner_labels(team, data.service.as_ref())));
         if team.is_none() {
             let message = format!("{id} is passed over: it has no value for {:?}", settings.config.helm.group_key);
             lookup.report(Reason::BrokenSource, message);

@@ -170,7 +170,7 @@ impl<'a> Lookup<'a> {
     }
 
     /// Checks what `name` states, and makes an answer of it. Without a valid team its service does not count.
-    pub fn offer(&mut self, speaker: Speaker, name: &dyn Display, labels: &Map) -> Vec<Answer> {
+    pub fn offer(&mut self, speaker: &Speaker, name: &dyn Display, labels: &Map) -> Vec<Answer> {
         let (settings, mut values, mut answers) = (self.settings, Entries::new(), Vec::new());
         for (key, value) in labels.iter().filter(|(_, value)| !value.is_empty()) {
             let mut entry = speaker.source.entry(value.clone());

@@ -53,12 +53,14 @@ pub struct Subject<'a> {
     pub parent: &'a Parent,
     /// The labels on it that are Earmark's, of which the sources know only that they do not count.
     pub ours: &'a Entries,
+    /// Its namespace is being deleted, which takes its sources away in no fixed order.
+    pub is_torn_down: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Answer {
     Offer(Entries),
-    /// The release or deployer that would speak no longer exists.
+    /// The parent, release or deployer that would speak no longer exists.
     Gone(Speaker),
     /// There is no telling what it would say. Later sources still count, but not against what it gave.
     Unseen(Speaker, Unseen),
@@ -132,6 +134,9 @@ impl Answer {
 
 impl Speaker {
     pub fn gave(&self, entry: &Entry) -> bool {
+        if *self.source == PARENT {
+            return recorded(entry).is_some_and(|recorded| recorded.inherited);
+        }
         let deployers = self.deployer.as_ref().zip(recorded(entry).and_then(|recorded| recorded.deployer.as_ref()));
         let starts_chain = |(today, then): (&Text, &Text)| {
             then.strip_prefix(today.as_str()).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))

@@ -33,7 +33,7 @@ pub(super) fn offer_with(
             invalid.to_string()
         } else {
             labels.insert(settings.group.clone(), stated.clone());
-            answers.extend(lookup.offer(speaker, &name, &labels));
+            answers.extend(lookup.offer(&speaker, &name, &labels));
             return answers;
         };
         lookup.say(|| format!("{name} is passed over: {fault}"));
@@ -43,7 +43,7 @@ pub(super) fn offer_with(
         }
     }
     if *source == NAMESPACE {
-        answers.extend(lookup.offer(speaker, &record.id, &labels));
+        answers.extend(lookup.offer(&speaker, &record.id, &labels));
     }
     answers
 }

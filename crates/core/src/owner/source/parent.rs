@@ -1,6 +1,6 @@
 //! The parent's owner, whether or not it is written there.
 
-use super::{Answer, Lookup, Reading, Scope, Stop, Subject, inherit, scope_of};
+use super::{Answer, Lookup, PARENT, Reading, Scope, Stop, Subject, inherit, scope_of};
 use crate::owner::{Ownership, Record};
 
 pub enum Parent {
@@ -25,7 +25,10 @@ pub(super) fn ask(subject: &Subject<'_>, lookup: &mut Lookup<'_>) -> Reading<Vec
     let parent = match subject.parent {
         Parent::None => return Ok(lookup.nothing(|| "no parent".into())),
         Parent::PassedOver => return Ok(Vec::new()),
-        Parent::Gone(why) => return Ok(lookup.nothing(|| format!("parent: {why}"))),
+        Parent::Gone(why) => {
+            lookup.say(|| format!("parent: {why}"));
+            return Ok(vec![Answer::Gone(PARENT.speaking_for(None))]);
+        }
         Parent::Unknown(why) => {
             lookup.say(|| format!("parent: {why}"));
             return Err(Stop::Unreadable);

@@ -23,7 +23,7 @@ pub fn ask(subject: &Subject<'_>, lookup: &mut Lookup<'_>) -> Reading<Vec<Answer
 pub fn ask_default(_: &Subject<'_>, lookup: &mut Lookup<'_>) -> Reading<Vec<Answer>> {
     let Some(team) = lookup.settings.config.default.as_deref().map(Text::new) else { return Ok(Vec::new()) };
     let labels = lookup.settings.owner_labels(Some(&team), None);
-    Ok(lookup.offer(DEFAULT.speaking_for(None), &"owners.default", &labels))
+    Ok(lookup.offer(&DEFAULT.speaking_for(None), &"owners.default", &labels))
 }
 
 /// Tries the Helm rules if there is a `release`, and otherwise the others.
@@ -43,7 +43,7 @@ fn offer_first_match(
         return lookup.nothing(|| format!("no {} matches", if release.is_some() { "Helm rule" } else { "rule" }));
     };
     let speaker = source.speaking_for(release.map(ReleaseId::key));
-    lookup.offer(speaker, &format_args!("owners.rules[{}]", rule.index), &rule.labels)
+    lookup.offer(&speaker, &format_args!("owners.rules[{}]", rule.index), &rule.labels)
 }
 
 /// It lacks the labels that Earmark wrote, so that a rule or a claim cannot undo its own match.

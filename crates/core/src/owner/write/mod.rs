@@ -208,7 +208,7 @@ impl Writes {
 
     /// Whether they take something away that may be back in a moment, as a label is that is missing during a sync, or a
     /// Team during a restore. The reconciler then waits for `owners.grace`.
-    pub fn are_a_loss(&self, settings: &Settings, Decision { ownership, .. }: &Decision) -> bool {
+    pub fn are_a_loss(&self, settings: &Settings, object: &Record, Decision { ownership, .. }: &Decision) -> bool {
         let ours = &ownership.labels.ours;
         let is_missing = |team: &Text| !settings.teams.is_empty() && settings.teams.find(team).is_none();
         let came_from_missing_team = |change: &Change| {
@@ -217,16 +217,15 @@ impl Writes {
                 None => rests_on_team(entry) && ours.get(&settings.group).is_some_and(|team| is_missing(&team.value)),
             })
         };
-        let is_loss = match self.labels.iter().find(|change| change.key == settings.group) {
-            Some(team) => {
-                // One that has no team now may have had a label that was set by hand until a moment ago.
-                let had_default = ours.get(&team.key).is_some_and(|entry| source::scope_of(entry) == Scope::Anything);
-                !had_default && (team.to.is_none() || ownership.is_by_default(settings))
-            }
-            None => {
-                self.labels.iter().any(|change| change.to.is_none())
-                    && !ownership.labels.by_hand.contains_key(&settings.group)
-            }
+        let is_loss = if let Some(team) = self.labels.iter().find(|change| change.key == settings.group) {
+            // One that has no team now may have had a label that was set by hand until a moment ago.
+            let had_default = ours.get(&team.key).is_some_and(|entry| source::scope_of(entry) == Scope::Anything);
+            !had_default && (team.to.is_none() || ownership.is_by_default(settings))
+        } else {
+            // What came with a team that a person has just replaced goes at once.
+            let is_replaced = ownership.labels.by_hand.contains_key(&settings.group)
+                && object.marks.recorded(&settings.group).is_some();
+            self.labels.iter().any(|change| change.to.is_none()) && !is_replaced
         };
         is_loss || self.labels.iter().any(came_from_missing_team)
     }

@@ -32,6 +32,9 @@ pub fn why_kept(
     if let Some(unseen) = what_is_unseen(settings, answers, earlier, offered, &first.silences) {
         return Some(Kept::Unseen(unseen));
     }
+    if subject.is_torn_down && offered != Some(earlier) {
+        return Some(Kept::Orphaned);
+    }
     // What outlives its application keeps its owner against any source that says less of it.
     let has_gone = |silence: &Answer| matches!(silence, Answer::Gone(speaker) if speaker.gave(earlier));
     let is_orphan = first.silences.iter().any(has_gone) || parent_is_gone(subject, earlier);
