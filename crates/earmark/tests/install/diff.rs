@@ -237,11 +237,7 @@ fn assert_moves(diff: &Value) {
     assert_eq!(moves.collect::<Vec<_>>(), expected);
     let staying = diff["staying"].as_array().unwrap().iter();
     let staying = staying.map(|staying| format!("{}: {}", name(&staying["kind"], staying), text(&staying["reason"])));
-    let expected = [
-        "Deployment shop/pinned: SetByHand",
-        "Widget shop/gadget: CustomResource",
-        "Role shop/admin: Role",
-        "Deployment shop/mirrored: HeldBack",
-    ];
+    // The Widget and the Role never had a label, so they have none that stays.
+    let expected = ["Deployment shop/pinned: SetByHand", "Deployment shop/mirrored: HeldBack"];
     assert_eq!(staying.collect::<Vec<_>>(), expected);
 }

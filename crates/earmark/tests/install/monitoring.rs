@@ -16,6 +16,7 @@ fn scrape() -> String {
     metrics.cloud_call("CreateTags", "ok");
     metrics.count_objects([(("Pod".into(), "retail".into()), 1)]);
     metrics.queue_depth(Component::Owners).set(1);
+    metrics.unverified(Component::Owners).set(1);
     metrics.encode()
 }
 
