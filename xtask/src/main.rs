@@ -5,6 +5,7 @@ mod check;
 mod cluster;
 mod demo;
 mod dist;
+mod hostile;
 mod image;
 mod notices;
 mod packages;

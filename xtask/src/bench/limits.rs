@@ -12,9 +12,9 @@ use super::{
     row,
     scale::mebibytes,
 };
+use crate::hostile::{CLAIMS, dashboard, forged_ledger, team};
 
 const TEAMS: usize = 2000;
-const CLAIMS: usize = 10;
 const PATH: &str = "/apis/earmark.dev/v1/teams";
 
 pub fn run(binary: &Path) -> anyhow::Result<()> {
@@ -23,12 +23,6 @@ pub fn run(binary: &Path) -> anyhow::Result<()> {
     dashboards(binary);
     forged_ledgers(binary);
     Ok(())
-}
-
-fn team(number: usize) -> Value {
-    let owns = (0..CLAIMS).map(|claim| json!({"namespace": format!("team-{number}-app-{claim}-(dev|prod)-.*")}));
-    let spec = json!({"contacts": [{"type": "slack", "value": "#team"}], "owns": owns.collect::<Vec<_>>()});
-    json!({"apiVersion": "earmark.dev/v1", "kind": "Team", "metadata": {"name": format!("team-{number}")}, "spec": spec})
 }
 
 fn serve(lab: &Lab, binary: &Path) -> Earmark {
@@ -106,13 +100,12 @@ fn start_beside(binary: &Path, count: usize, annotations: impl Fn(usize) -> Valu
 }
 
 fn dashboards(binary: &Path) {
-    let memory = start_beside(binary, 500, |_| json!({"example.com/dashboard": "x".repeat(200_000)}));
+    let memory = start_beside(binary, 500, dashboard);
     let measure = "A start beside 500 ConfigMaps with 200 KB of annotations each";
     row(measure, format!("{memory:.0} MiB"), "", "≤ 96 MiB", memory <= 96.0);
 }
 
 fn forged_ledgers(binary: &Path) {
-    let ledger = |number: usize| json!({"v": 1, "number": number, "forged": vec![json!({"": 0}); 35_000]}).to_string();
-    let memory = start_beside(binary, 100, |number| json!({"earmark.dev/applied": ledger(number)}));
+    let memory = start_beside(binary, 100, forged_ledger);
     row("100 objects with a forged ledger of 245 KB", format!("{memory:.0} MiB"), "", "≤ 64 MiB", memory <= 64.0);
 }

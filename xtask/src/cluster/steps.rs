@@ -6,9 +6,9 @@ use earmark_lab::{Lab, NAMESPACE, Node, Run, wait_eq, wait_for, wait_until};
 use serde_json::{Value, json};
 
 use super::installation::{self, CURRENT, Installation, RELEASED, REPOSITORY};
-use super::tenant::Tenant;
+use super::tenant::{self, TEAM_LABEL, Tenant};
 use super::writes::{Expect, Stream};
-use crate::workspace::root;
+use crate::{hostile, workspace::root};
 
 const RELEASED_CHART: &str = "crates/earmark/tests/released/cab6baa/chart";
 const CHART: &str = "charts/earmark";
@@ -23,6 +23,7 @@ pub fn run(node: &Node) {
         Scene { lab, earmark: Installation::prepare(lab), stream: Stream::new(lab), tenant: Tenant::new(lab) };
     scene.install_the_release();
     scene.upgrade_and_roll_back();
+    scene.outlast_a_hostile_tenant();
     scene.lose_replicas(node);
     scene.change_the_configuration();
     scene.uninstall("Uninstall", lab.helm("uninstall"));
@@ -116,6 +117,41 @@ impl Scene<'_> {
     fn upgrade(&self, values: &str) {
         helm(self.lab.helm("upgrade"), &format!("{CHART} --reset-then-reuse-values --set {values}"));
         self.earmark.wait_for_replicas(CURRENT, 0);
+    }
+
+    /// Running replicas get the objects from their watches, and new ones from lists. None may pass the chart's memory limit.
+    fn outlast_a_hostile_tenant(&self) {
+        const MAPS: &str = "/api/v1/namespaces/hostile/configmaps";
+        const TEAM_COUNT: usize = 700;
+        let kubectl = |arguments: &str| self.lab.kubectl(arguments).args("--namespace").arg(NAMESPACE).run();
+        self.reconciled_step("Outlast a hostile tenant", Expect::Gaps, || {
+            tenant::namespace(self.lab, "hostile");
+            let annotations = (0..30).map(hostile::forged_ledger).chain((0..300).map(hostile::dashboard));
+            for (number, annotations) in annotations.enumerate() {
+                let metadata = json!({"name": format!("map-{number:03}"), "annotations": annotations});
+                self.lab.create(MAPS, &json!({"metadata": metadata}));
+            }
+            for number in 0..TEAM_COUNT {
+                let mut team = hostile::team(number);
+                team["metadata"]["labels"] = json!({"hostile": "true"});
+                self.lab.create(TEAMS, &team);
+            }
+            let last = format!("{TEAMS}/team-{}", TEAM_COUNT - 1);
+            wait_until("the last Team has a status", || self.lab.get(&last)["status"].is_object());
+            self.earmark.wait_for_replicas(CURRENT, 0);
+
+            kubectl("rollout restart deployment/earmark");
+            kubectl("rollout status deployment/earmark --timeout=5m");
+            self.earmark.wait_for_replicas(CURRENT, 0);
+            self.lab.patch("/api/v1/namespaces/hostile", &json!({"metadata": {"labels": {TEAM_LABEL: "other"}}}));
+            let team_of = |map: &str| self.lab.get(&format!("{MAPS}/{map}"))["metadata"]["labels"][TEAM_LABEL].take();
+            wait_eq("the last ConfigMap's team", "other", || team_of("map-329"));
+            assert!(team_of("map-000").is_null(), "an object with a forged ledger was labelled");
+            self.earmark.wait_for_replicas(CURRENT, 0);
+
+            kubectl(&format!("delete --raw {MAPS}"));
+            kubectl(&format!("delete --raw {TEAMS}?labelSelector=hostile"));
+        });
     }
 
     fn change_the_configuration(&self) {
