@@ -50,10 +50,12 @@ fn each_mistake_names_its_key() {
 
 #[test]
 fn aliases_are_followed_to_the_last_name() {
+    let long_chain = (0..20_000).map(|link| (format!("t{link}"), format!("t{}", link + 1)));
     for (aliases, expected) in [
         (json!({"a": "a"}), "a"),
         (json!({"a": "b", "b": "c", "c": "d"}), "d"),
         (json!({"a": "b", "b": "b", "z": "a"}), "b"),
+        (long_chain.chain([("a".to_owned(), "t0".to_owned())]).collect(), "t20000"),
     ] {
         let world = World::new(json!({"aliases": aliases}), &[&namespace("a")]);
         assert_eq!(group(&world.created(&object("Secret", "a"))), expected, "{aliases}");
