@@ -19,6 +19,8 @@ fn a_refused_delete_holds_back_no_add_and_is_made_up_for_later() {
         "{warning}"
     );
 
+    // The audit log has the Event a moment after it can be read.
+    scene.wait_resyncs("vol-01");
     let audit = scene.lab.audit();
     scene.wait_resyncs("vol-01");
     assert_eq!(audit.writes("earmark"), [], "trying again costs no Event and no write of the ledger");

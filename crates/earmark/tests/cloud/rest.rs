@@ -35,7 +35,10 @@ fn a_thousand_unchanged_claims_cause_no_writes_and_no_reads_between_resyncs() {
     let audit = lab.audit();
     let earmark = scene.server(json!({"volumes": {"exclude": ["noise"]}})).start();
     wait_until("each is read", || (0..COUNT).all(|n| cloud.reads(&id(n)) > 0));
-    let batches = cloud.calls("DescribeVolumes");
+    // A volume whose turn came just as the lists ended is read once more.
+    wait_until("the queue is empty", || earmark.metrics().count("earmark_queue_depth", &[]) == 0);
+    let reads = || (1..COUNT).map(|n| cloud.reads(&id(n))).collect::<Vec<_>>();
+    let (at_start, batches) = (reads(), cloud.calls("DescribeVolumes"));
     assert!(batches < COUNT / 10, "{batches} calls");
     assert_eq!(audit.writes("earmark"), []);
 
@@ -47,7 +50,7 @@ fn a_thousand_unchanged_claims_cause_no_writes_and_no_reads_between_resyncs() {
     }
     scene.label("data-0", &json!({"app": "cache"}));
     scene.wait_event("data-0", "app=cache");
-    assert!((1..COUNT).all(|n| cloud.reads(&id(n)) == 1));
+    assert_eq!(reads(), at_start);
     assert_eq!(cloud.calls("DescribeVolumes"), batches + 2, "one read before the write, and one after");
 
     let audit = lab.audit();
