@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use earmark_core::{
     kind::Kind,
-    owner::{Config, Origin, Projection, Settings},
+    owner::{Config, Projection, ReadAs, Settings},
     tag,
 };
 use serde_json::json;
@@ -39,10 +39,10 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         return;
     }
     let (owners, cloud) = &*SETTINGS;
-    let origin = Origin { kind: &Kind::of(api_version, kind), namespace: None, whole: true };
+    let read_as = ReadAs { kind: &Kind::of(api_version, kind), namespace: None, whole: true };
     let reader = || serde_json::Deserializer::from_str(&json);
     for kept in [
-        format!("{:?}", Projection::parse(owners, origin, &json).ok()),
+        format!("{:?}", Projection::parse(owners, read_as, &json).ok()),
         format!("{:?}", tag::Claimant::claim(&mut reader(), cloud).ok()),
         format!("{:?}", tag::Claimant::snapshot(&mut reader(), cloud).ok()),
         format!("{:?}", tag::ExposedObject::read(tag::Exposure::Ingress, &mut reader(), cloud).ok()),

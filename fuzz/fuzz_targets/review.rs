@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use earmark_core::{
     kind::Kind,
     label,
-    owner::{self, Config, Manifests, Object, Origin, Projection, Settings},
+    owner::{self, Config, Manifests, Object, Projection, ReadAs, Settings},
 };
 use serde_json::{Value, json};
 
@@ -124,14 +124,14 @@ fn admit(
     object: &Object<'_>,
 ) -> Option<Verdict> {
     let kind = Kind::new(&request.kind.group, &request.kind.kind);
-    let origin = Origin { kind: &kind, namespace: Some(&request.namespace), whole: true };
+    let read_as = ReadAs { kind: &kind, namespace: Some(&request.namespace), whole: true };
     let admission = match request.operation {
         Operation::Create => {
-            owner::admit_create(settings, facts, &Projection::new(settings, origin, object, None), "v1")
+            owner::admit_create(settings, facts, &Projection::new(settings, read_as, object, None), "v1")
         }
         Operation::Update => {
-            let old = Projection::new(settings, origin, request.old_object.as_ref()?, None);
-            let new = Projection::new(settings, origin, object, Some(&old.record));
+            let old = Projection::new(settings, read_as, request.old_object.as_ref()?, None);
+            let new = Projection::new(settings, read_as, object, Some(&old.record));
             owner::admit_update(settings, facts, &old.record, &new)
         }
         Operation::Other => return None,

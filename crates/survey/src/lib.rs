@@ -1,7 +1,7 @@
 //! One read-only scan over a cluster, and the folds that the commands make of it.
 //!
 //! ```text
-//! cluster ──Survey──▶ a Sighting of each object: its owner, its requests, its cost ──Fold──▶ report, suggest, diff
+//! cluster ──Survey──▶ a ScannedObject of each object: its owner, its requests, its cost ──Fold──▶ report, suggest, diff
 //! ```
 //!
 //! Flags and printing are the binary's.
@@ -17,7 +17,7 @@ pub mod report;
 mod requests;
 mod rights;
 mod scan;
-mod sighting;
+mod scanned;
 pub mod suggest;
 
 pub use self::{
@@ -26,5 +26,5 @@ pub use self::{
     prices::Prices,
     rights::leave_out_forbidden,
     scan::{Fold, Survey},
-    sighting::{Sighting, State},
+    scanned::{ScannedObject, State},
 };

@@ -14,7 +14,7 @@ use earmark_engine::{
     owner::{Gap, Kinds, OwnerScan, Progress, Selection, Visit},
 };
 
-use crate::{Amounts, Prices, Sighting, State, requests};
+use crate::{Amounts, Prices, ScannedObject, State, requests};
 
 /// What a command makes of a survey.
 pub trait Fold {
@@ -29,7 +29,7 @@ pub trait Fold {
     }
 
     /// Takes each object once, in no particular order.
-    fn add(&mut self, sighting: &Sighting<'_>);
+    fn add(&mut self, scanned: &ScannedObject<'_>);
 }
 
 /// A scan of one cluster, with all its custom resources. It writes nothing.
@@ -71,14 +71,14 @@ impl Survey<'_> {
                 doubt("objects whose requests cannot be read", &|| format!("{id}: {error}"));
                 Amounts::one_object()
             });
-            let sighting = Sighting::new(self.settings, json.get(), &object.record, &decision, amounts, forecast);
-            if sighting.state == State::Unowned
+            let scanned = ScannedObject::new(self.settings, json.get(), &object.record, &decision, amounts, forecast);
+            if scanned.state == State::Unowned
                 && let Some(problem) =
                     decision.problems.iter().find(|problem| problem.reason == Reason::UnreadableSource)
             {
                 doubt("unowned objects that may be pending", &|| problem.message.clone());
             }
-            fold.borrow_mut().add(&sighting);
+            fold.borrow_mut().add(&scanned);
             progress.visited();
         };
         let whole = |kind: &Kind| requests::are_made_by(kind) || fold.borrow().reads_whole(kind);

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use earmark_core::{Map, tag::kind::Ec2Describe};
 use serde::Deserialize;
 
-use super::query::{QueryApi, Reason, xml};
+use super::query::{ErrorBody, QueryApi, xml};
 use super::session::Service;
 use super::{Aws, error_kind};
 use crate::transport::{MOST_PAGES, Operation, Refusal, Reply};
@@ -133,10 +133,10 @@ fn refusal(reply: &Reply) -> Refusal {
     #[derive(Default, Deserialize)]
     #[serde(default, rename_all = "PascalCase")]
     struct Errors {
-        error: Vec<Reason>,
+        error: Vec<ErrorBody>,
     }
     let response: Response = xml(reply).unwrap_or_default();
-    let Reason { code, mut message } = response.errors.error.into_iter().next().unwrap_or_default();
+    let ErrorBody { code, mut message } = response.errors.error.into_iter().next().unwrap_or_default();
     // What follows is a long blob that only an administrator can decode.
     message.truncate(message.find(" Encoded authorization failure message").unwrap_or(message.len()));
     Refusal { kind: error_kind(reply.status.as_u16(), &code), code, message }

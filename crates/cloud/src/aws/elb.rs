@@ -6,7 +6,7 @@ use earmark_core::Map;
 use earmark_core::tag::{LoadBalancer, ResourceKind};
 use serde::Deserialize;
 
-use super::query::{QueryApi, Reason, xml};
+use super::query::{ErrorBody, QueryApi, xml};
 use super::session::Service;
 use super::{Aws, error_kind};
 use crate::transport::{MOST_PAGES, Operation, Refusal, Reply};
@@ -166,8 +166,8 @@ fn refusal(reply: &Reply) -> Refusal {
     #[derive(Default, Deserialize)]
     #[serde(default, rename_all = "PascalCase")]
     struct ErrorResponse {
-        error: Reason,
+        error: ErrorBody,
     }
-    let Reason { code, message } = xml::<ErrorResponse>(reply).unwrap_or_default().error;
+    let ErrorBody { code, message } = xml::<ErrorResponse>(reply).unwrap_or_default().error;
     Refusal { kind: error_kind(reply.status.as_u16(), &code), code, message }
 }

@@ -32,7 +32,7 @@ pub(super) fn xml<T: DeserializeOwned>(reply: &Reply) -> Result<T, Error> {
 /// Why a call failed.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "PascalCase")]
-pub(super) struct Reason {
+pub(super) struct ErrorBody {
     pub code: String,
     pub message: String,
 }

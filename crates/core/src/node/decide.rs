@@ -7,7 +7,7 @@ use super::{
     removal_guard::reason_to_keep,
     resolve::Bid,
     rule::Field,
-    state::{NodeState, Origin},
+    state::{Author, NodeState},
 };
 use crate::{
     Map, Text,
@@ -168,7 +168,7 @@ impl Section<'_> {
             let Some(bid) = bids.get(key).filter(|_| held.change.to.is_some()) else {
                 decision.notes.push(kept(field, held));
                 decision.unverified.extend(reason_to_keep(state, field, key).map(|why| why.to_string()));
-                decision.keeps_recorded |= state.origin(field, key) != Origin::Unrecorded;
+                decision.keeps_recorded |= state.author(field, key) != Author::Unrecorded;
                 continue;
             };
             let (fault, why) = match (state.resolution.protection(field, key), &held.reason) {
@@ -223,6 +223,6 @@ impl Policy for Section<'_> {
         let NodeState { rules, resolution, .. } = self.state;
         self.field == Field::Label
             && resolution.protection(Field::Label, key).is_none()
-            && (self.state.origin(Field::Label, key) == Origin::Inherited || rules.owner(key).is_some())
+            && (self.state.author(Field::Label, key) == Author::Inherited || rules.owner(key).is_some())
     }
 }

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{
     Fault, Finding, Rule, RuleId, RuleKind, Settings,
     pattern::Pattern,
-    rule::{Field, Item, Matcher, Ownership},
+    rule::{Field, Item, Matcher, OwnedKeys},
     template::Template,
 };
 use crate::{
@@ -162,7 +162,7 @@ impl Rule {
             None if name.as_ref().is_none_or(Pattern::matches_everything) => {
                 return Err("it would own every label: give a domain or a narrower namePattern".into());
             }
-            _ => self.owns = Some(Ownership { domain, name }),
+            _ => self.owns = Some(OwnedKeys { domain, name }),
         }
         Ok(())
     }

@@ -12,8 +12,8 @@ pub(super) fn is_needed(state: &NodeState, labels: &Plan) -> bool {
 
     let loses_team = labels.changes.iter().any(|change| change.key == settings.team_key && bid(&change.key).is_none());
     let misses_a_team = state.recorded[Field::Label as usize].keys().filter(|key| !is_held(key)).any(|key| {
-        let origin = state.origin(Field::Label, key);
-        let Some(team) = origin.team() else { return false };
+        let author = state.author(Field::Label, key);
+        let Some(team) = author.team() else { return false };
         match (settings.teams.get(team), bid(key)) {
             (None, Some(bid)) => bid.rule.id.kind == RuleKind::Team,
             (None, None) => true,
@@ -31,6 +31,6 @@ pub(super) fn holds(state: &NodeState, field: Field, key: &str) -> bool {
     }
     match state.resolution.bids[field as usize].get(key) {
         Some(bid) => bid.rule.id.kind == RuleKind::Team,
-        None => key == state.rules.settings.team_key || state.origin(field, key).team().is_some(),
+        None => key == state.rules.settings.team_key || state.author(field, key).team().is_some(),
     }
 }

@@ -3,7 +3,7 @@
 use super::{
     Listing, Rule, RuleId, RuleKind,
     rule::Field,
-    state::{NodeState, Origin},
+    state::{Author, NodeState},
 };
 
 /// Why it is not certain that no rule wants a key. Each reads as the end of "it is kept, as …".
@@ -32,7 +32,7 @@ struct Removal<'a> {
     state: &'a NodeState<'a>,
     field: Field,
     key: &'a str,
-    origin: Origin,
+    author: Author,
 }
 
 /// The first that gives a reason is the one that users read.
@@ -49,7 +49,7 @@ const CHECKS: [fn(&Removal) -> Option<KeepReason>; 8] = [
 
 /// The reason to keep a key that no rule wants, if there is one.
 pub(super) fn reason_to_keep(state: &NodeState, field: Field, key: &str) -> Option<KeepReason> {
-    let removal = Removal { state, field, key, origin: state.origin(field, key) };
+    let removal = Removal { state, field, key, author: state.author(field, key) };
     CHECKS.iter().find_map(|check| check(&removal))
 }
 
@@ -59,10 +59,10 @@ fn list_unfinished(removal: &Removal) -> Option<KeepReason> {
 }
 
 /// An invalid rule probably still wants the keys that it wrote, and the labels that it names.
-fn rule_invalid(Removal { state, field, key, origin }: &Removal) -> Option<KeepReason> {
-    let may_have_written = |rule: &Rule| match origin {
-        Origin::Inherited => rule.id.pool().is_some(),
-        _ => origin.rule() == Some(&rule.id),
+fn rule_invalid(Removal { state, field, key, author }: &Removal) -> Option<KeepReason> {
+    let may_have_written = |rule: &Rule| match author {
+        Author::Inherited => rule.id.pool().is_some(),
+        _ => author.rule() == Some(&rule.id),
     };
     let names_it = |rule: &Rule| *field == Field::Label && rule.mentions_label(key);
     let rule = state.resolution.suspects.iter().find(|rule| may_have_written(rule) || names_it(rule))?;
@@ -70,35 +70,35 @@ fn rule_invalid(Removal { state, field, key, origin }: &Removal) -> Option<KeepR
 }
 
 /// The rule that wrote the key is in a namespace that may have been left out of the settings by mistake.
-fn rule_ignored(Removal { state, origin, .. }: &Removal) -> Option<KeepReason> {
-    origin.rule().filter(|id| state.rules.ignores(id)).cloned().map(KeepReason::RuleIgnored)
+fn rule_ignored(Removal { state, author, .. }: &Removal) -> Option<KeepReason> {
+    author.rule().filter(|id| state.rules.ignores(id)).cloned().map(KeepReason::RuleIgnored)
 }
 
 /// Deleting a CRD deletes all its objects, which does not say that anyone wants their keys gone.
 fn crd_deleted(removal: &Removal) -> Option<KeepReason> {
-    matches!(removal.origin, Origin::Ledger { is_orphaned: true, .. }).then_some(KeepReason::CrdDeleted)
+    matches!(removal.author, Author::Ledger { is_orphaned: true, .. }).then_some(KeepReason::CrdDeleted)
 }
 
 /// A restore that starts Earmark first has no Team, and neither has a cluster after `kubectl delete teams --all`.
-fn teams_unseen(Removal { state, origin, .. }: &Removal) -> Option<KeepReason> {
-    (origin.team().is_some() && state.rules.listing(RuleKind::Team) == Listing::Absent)
+fn teams_unseen(Removal { state, author, .. }: &Removal) -> Option<KeepReason> {
+    (author.team().is_some() && state.rules.listing(RuleKind::Team) == Listing::Absent)
         .then_some(KeepReason::TeamsUnseen)
 }
 
 /// The replaced tool may have applied a rule for this pool from a namespace that Earmark does not honour.
-fn pool_rule_ignored(Removal { state, origin, .. }: &Removal) -> Option<KeepReason> {
+fn pool_rule_ignored(Removal { state, author, .. }: &Removal) -> Option<KeepReason> {
     let (_, pool) = state.resolution.pool.as_ref()?;
-    (*origin == Origin::Inherited && state.rules.ignored_pools.contains(pool)).then_some(KeepReason::PoolRuleIgnored)
+    (*author == Author::Inherited && state.rules.ignored_pools.contains(pool)).then_some(KeepReason::PoolRuleIgnored)
 }
 
 /// No pool has a rule after the replaced tool's chart was uninstalled, until its objects are restored.
-fn no_pool_rules(Removal { state, origin, .. }: &Removal) -> Option<KeepReason> {
+fn no_pool_rules(Removal { state, author, .. }: &Removal) -> Option<KeepReason> {
     let has_pool_rules = || state.rules.setting.iter().any(|rule| rule.id.pool().is_some());
-    (*origin == Origin::Inherited && !has_pool_rules()).then_some(KeepReason::NoPoolRules)
+    (*author == Author::Inherited && !has_pool_rules()).then_some(KeepReason::NoPoolRules)
 }
 
 /// A kind that takes nothing back leaves labels with no record. Without its CRD, any such label may be wanted.
-fn crd_missing(Removal { state, origin, .. }: &Removal) -> Option<KeepReason> {
+fn crd_missing(Removal { state, author, .. }: &Removal) -> Option<KeepReason> {
     let kind = state.rules.kinds_with(Listing::Absent).find(|kind| !kind.properties().takes_back)?;
-    (*origin == Origin::Unrecorded).then_some(KeepReason::CrdMissing(kind))
+    (*author == Author::Unrecorded).then_some(KeepReason::CrdMissing(kind))
 }

@@ -19,7 +19,7 @@ pub struct Rule {
     pub(super) items: Vec<Item>,
     /// The labels of its entries that were refused, which it probably still wants.
     pub(super) refused_labels: Vec<Text>,
-    pub(super) owns: Option<Ownership>,
+    pub(super) owns: Option<OwnedKeys>,
 }
 
 /// Something that the author of a rule should be told.
@@ -90,12 +90,12 @@ impl Matcher {
 
 /// The labels that go when no rule wants them, whoever set them.
 #[derive(Clone, Debug)]
-pub(super) struct Ownership {
+pub(super) struct OwnedKeys {
     pub domain: Option<Text>,
     pub name: Option<Pattern>,
 }
 
-impl Ownership {
+impl OwnedKeys {
     pub fn covers(&self, key: &str) -> bool {
         key.split_once('/').is_some_and(|(prefix, name)| {
             self.domain.as_ref().is_none_or(|domain| domain == prefix)

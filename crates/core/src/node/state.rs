@@ -26,7 +26,7 @@ pub(super) struct NodeState<'a> {
 
 /// Who wrote a key, as far as the node's records say.
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum Origin {
+pub(super) enum Author {
     /// Earmark wrote it. The rule is `None` if this release cannot read the ledger's source.
     Ledger {
         rule: Option<RuleId>,
@@ -37,7 +37,7 @@ pub(super) enum Origin {
     Unrecorded,
 }
 
-impl Origin {
+impl Author {
     pub fn rule(&self) -> Option<&RuleId> {
         match self {
             Self::Ledger { rule, .. } => rule.as_ref(),
@@ -79,16 +79,16 @@ impl<'a> NodeState<'a> {
     }
 
     /// A key counts as Earmark's only while it has the value that the ledger records.
-    pub fn origin(&self, field: Field, key: &str) -> Origin {
+    pub fn author(&self, field: Field, key: &str) -> Author {
         let value = self.current[field as usize].get(key);
         match self.recorded[field as usize].get(key) {
             Some(Entry { value: written, source, .. }) if Some(written) == value => {
                 let rule = RuleId::from_source(source);
                 let is_of_team = rule.as_ref().is_some_and(|rule| rule.kind == RuleKind::Team);
-                Origin::Ledger { rule, is_orphaned: !is_of_team && id::is_orphaned(source) }
+                Author::Ledger { rule, is_orphaned: !is_of_team && id::is_orphaned(source) }
             }
-            _ if field == Field::Label && self.inherited.contains(key) => Origin::Inherited,
-            _ => Origin::Unrecorded,
+            _ if field == Field::Label && self.inherited.contains(key) => Author::Inherited,
+            _ => Author::Unrecorded,
         }
     }
 
@@ -111,8 +111,8 @@ impl<'a> NodeState<'a> {
 
     /// Whether the rule that wrote this key might still beat `challenger`, if only it could be read.
     pub fn writer_may_outrank(&self, field: Field, key: &str, challenger: &Rule) -> bool {
-        let origin = self.origin(field, key);
-        let Some(writer) = origin.rule() else { return false };
+        let author = self.author(field, key);
+        let Some(writer) = author.rule() else { return false };
         let is_not_listed_yet = self.rules.listing(writer.kind) == Listing::Unfinished && !self.rules.contains(writer);
         let invalid = self.resolution.suspects.iter().find(|rule| rule.id == *writer);
         is_not_listed_yet || invalid.is_some_and(|rule| rule.rank() < challenger.rank())
@@ -124,7 +124,7 @@ impl<'a> NodeState<'a> {
             return false;
         }
         // If someone else has changed or removed it, there is nothing to take back.
-        let Origin::Ledger { rule, .. } = self.origin(Field::Label, key) else { return true };
+        let Author::Ledger { rule, .. } = self.author(Field::Label, key) else { return true };
         let stays = rule.is_some_and(|rule| self.outlives(key, &rule))
             || self.protection_from_withdrawal(Field::Label, key).is_some();
         stays && reason_to_keep(self, Field::Label, key).is_none()

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use super::{
-    Adopter, Certainty, Fact, Facts, ObjectId, Origin, OrphanedRevision, Pools, Projection, Record, Release, ReleaseId,
+    Adopter, Certainty, Fact, Facts, ObjectId, OrphanedRevision, Pools, Projection, ReadAs, Record, Release, ReleaseId,
     Revision, Settings, Wanted,
 };
 use crate::{Text, kind::Kind};
@@ -19,7 +19,7 @@ impl Manifests {
     /// Adds an object, in the place of any earlier one of that name.
     pub fn add(&mut self, settings: &Settings, kind: &Kind, namespace: &str, json: &str) -> serde_json::Result<Record> {
         let mut record =
-            Projection::parse(settings, Origin { kind, namespace: Some(namespace), whole: true }, json)?.record;
+            Projection::parse(settings, ReadAs { kind, namespace: Some(namespace), whole: true }, json)?.record;
         self.pools.share(&mut record);
         if let Some(Revision { release, number }) = Revision::of(&record.id.name).filter(|_| record.marks.internal) {
             let id = ReleaseId { namespace: namespace.into(), name: release.into() };

@@ -33,7 +33,7 @@ pub use labelled::LABELLED;
 pub use manifests::Manifests;
 pub use object::{
     pool::Pools,
-    project::{Origin, Projection},
+    project::{Projection, ReadAs},
     record::{Link, Marks, ObjectId, Record, Spec, Uid},
     wire::Object,
 };

@@ -7,7 +7,7 @@ pub struct Problem {
     pub message: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
 pub enum Reason {
     /// A source exists and makes no sense, so it is passed over.
     BrokenSource,
@@ -33,19 +33,6 @@ pub enum Reason {
 impl Reason {
     /// The word in metrics, logs and Events.
     pub fn name(self) -> &'static str {
-        match self {
-            Self::BrokenSource => "BrokenSource",
-            Self::ClaimConflict => "ClaimConflict",
-            Self::UnreadableSource => "UnreadableSource",
-            Self::MissingParent => "MissingParent",
-            Self::OwnershipCycle => "OwnershipCycle",
-            Self::NotAdopted => "NotAdopted",
-            Self::NotLabelled => "NotLabelled",
-            Self::SelectorConflict => "SelectorConflict",
-            Self::SourceUnseen => "SourceUnseen",
-            Self::UnknownGroup => "UnknownGroup",
-            Self::NotATeam => "NotATeam",
-            Self::UnsafeLabel => "UnsafeLabel",
-        }
+        self.into()
     }
 }

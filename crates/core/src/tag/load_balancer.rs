@@ -18,7 +18,7 @@ pub struct LoadBalancer {
 
 /// What the cloud's side says of a load balancer and an object that has its address.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Ownership {
+pub enum Attribution {
     /// It was made for this object alone.
     Own {
         /// What to do if something keeps removing its tags.
@@ -30,7 +30,7 @@ pub enum Ownership {
     Foreign,
 }
 
-impl Ownership {
+impl Attribution {
     /// For a load balancer whose controller is not known to remove other writers' tags.
     pub(super) const OWN: Self =
         Self::Own { advice: "stop the other writer, or take the keys out of cloud.loadBalancers.include" };
@@ -56,11 +56,11 @@ impl LoadBalancer {
     }
 
     /// `tags` are the load balancer's. The address must match too, since `namespace/name` repeats between clusters.
-    pub fn ownership(&self, tags: &Map, object: &ExposedObject) -> Ownership {
+    pub fn attribution(&self, tags: &Map, object: &ExposedObject) -> Attribution {
         if object.hints.addresses.contains(&self.address) {
-            self.resource.kind().ownership(self, tags, object)
+            self.resource.kind().attribution(self, tags, object)
         } else {
-            Ownership::Foreign
+            Attribution::Foreign
         }
     }
 }

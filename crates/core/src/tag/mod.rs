@@ -5,7 +5,7 @@
 //!         PersistentVolumeClaim, VolumeSnapshot ─▶ Claimant ─────┴▶ Wanted ──(real tags + ledger)──▶ TagPlan
 //!
 //!                              Service, Ingress ─▶ ExposedObject ─▶ Wanted ──(real tags + claimed keys)──▶ TagPlan
-//!                              the cloud's list ─▶ LoadBalancer ──▶ Ownership
+//!                              the cloud's list ─▶ LoadBalancer ──▶ Attribution
 //! ```
 
 mod config;
@@ -21,7 +21,7 @@ mod wanted;
 
 pub use config::{Config, Provider};
 pub use kind::ResourceKind;
-pub use load_balancer::{LoadBalancer, Ownership};
+pub use load_balancer::{Attribution, LoadBalancer};
 pub use object::{BackedObject, Claimant, ClaimantRef, ExposedObject, Exposure};
 pub use plan::TagPlan;
 pub use resource::CloudResource;

@@ -7,8 +7,8 @@ use earmark_core::{
     kind::Kind,
     map,
     owner::{
-        self, Adopter, Certainty, Config, Decision, Fact, Facts, Manifests, ObjectId, Occasion, Origin,
-        OrphanedRevision, Projection, Record, Release, ReleaseId, ResolveOptions, Settings, Wanted, Writes,
+        self, Adopter, Certainty, Config, Decision, Fact, Facts, Manifests, ObjectId, Occasion, OrphanedRevision,
+        Projection, ReadAs, Record, Release, ReleaseId, ResolveOptions, Settings, Wanted, Writes,
     },
     team::{Team, Teams},
 };
@@ -67,8 +67,8 @@ impl World {
 
     fn project_update(&self, object: &Value, old: Option<&Record>) -> Projection {
         let (kind, namespace) = place(object);
-        let origin = Origin { kind: &kind, namespace: Some(namespace), whole: true };
-        Projection::new(&self.settings, origin, &serde_json::from_str(&object.to_string()).unwrap(), old)
+        let read_as = ReadAs { kind: &kind, namespace: Some(namespace), whole: true };
+        Projection::new(&self.settings, read_as, &serde_json::from_str(&object.to_string()).unwrap(), old)
     }
 
     pub fn decide(&self, object: &Value) -> Decision {

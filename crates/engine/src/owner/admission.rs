@@ -5,7 +5,7 @@ use std::sync::Arc;
 use earmark_core::{
     FIELD_MANAGER,
     kind::Kind,
-    owner::{self, Admission, Object, Origin, Projection, Skip, well_known},
+    owner::{self, Admission, Object, Projection, ReadAs, Skip, well_known},
 };
 use earmark_webhook::{Handler, Operation, Request, Verdict};
 use tokio::time::Instant;
@@ -39,7 +39,7 @@ async fn admit(cache: &Arc<Cache>, request: &Request<'_, Object<'_>>, deadline: 
     }
     // A request about a namespace has that namespace as its own.
     let namespace = if kind == well_known::NAMESPACE { "" } else { &request.namespace };
-    let origin = Origin { kind: &kind, namespace: Some(namespace), whole: true };
+    let read_as = ReadAs { kind: &kind, namespace: Some(namespace), whole: true };
     let Some(object) = &request.object else {
         if request.operation != Operation::Other {
             let notice = Notice::new(Component::Owners, Reason::UnreadableObject, "an object was admitted unread");
@@ -50,15 +50,15 @@ async fn admit(cache: &Arc<Cache>, request: &Request<'_, Object<'_>>, deadline: 
     let purpose = Purpose::Admission { deadline };
     let resolved = match request.operation {
         Operation::Create => {
-            let new = Projection::new(&settings, origin, object, None);
+            let new = Projection::new(&settings, read_as, object, None);
             let (group, version) = (&request.kind.group, &request.kind.version);
             let api_version = if group.is_empty() { version.clone() } else { format!("{group}/{version}").into() };
             view::resolve(cache, purpose, |view| owner::admit_create(&settings, view, &new, &api_version)).await
         }
         // Earmark's own patches are meant as they are.
         Operation::Update if request.field_manager() != FIELD_MANAGER => {
-            let old = Projection::new(&settings, origin, request.old_object.as_ref()?, None).record;
-            let new = Projection::new(&settings, origin, object, Some(&old));
+            let old = Projection::new(&settings, read_as, request.old_object.as_ref()?, None).record;
+            let new = Projection::new(&settings, read_as, object, Some(&old));
             view::resolve(cache, purpose, |view| owner::admit_update(&settings, view, &old, &new)).await
         }
         _ => return None,

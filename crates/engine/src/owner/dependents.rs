@@ -43,7 +43,7 @@ impl FactId {
 
 /// What the last decision about an object read, and the group that it found there. Siblings share one.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(super) struct Basis {
+pub(super) struct Dependencies {
     /// Sorted.
     pub facts: Box<[FactId]>,
     /// The name of the object's kind.
@@ -59,48 +59,48 @@ pub(super) struct Basis {
 
 #[derive(Default)]
 pub(super) struct Dependents {
-    basis_of: HashMap<Arc<ObjectId>, Arc<Basis>>,
-    objects_on: HashMap<Arc<Basis>, HashSet<Arc<ObjectId>>>,
-    by_fact: BTreeSet<(FactId, Arc<Basis>)>,
+    basis_of: HashMap<Arc<ObjectId>, Arc<Dependencies>>,
+    objects_on: HashMap<Arc<Dependencies>, HashSet<Arc<ObjectId>>>,
+    by_fact: BTreeSet<(FactId, Arc<Dependencies>)>,
 }
 
 impl Dependents {
-    pub fn set(&mut self, id: &Arc<ObjectId>, basis: Basis) {
-        if self.basis_of.get(id).is_some_and(|known| **known == basis) {
+    pub fn set(&mut self, id: &Arc<ObjectId>, dependencies: Dependencies) {
+        if self.basis_of.get(id).is_some_and(|known| **known == dependencies) {
             return;
         }
         self.remove(id);
-        let basis = if let Some((shared, _)) = self.objects_on.get_key_value(&basis) {
+        let dependencies = if let Some((shared, _)) = self.objects_on.get_key_value(&dependencies) {
             Arc::clone(shared)
         } else {
-            let basis = Arc::new(basis);
-            self.by_fact.extend(basis.facts.iter().map(|fact| (*fact, Arc::clone(&basis))));
-            basis
+            let dependencies = Arc::new(dependencies);
+            self.by_fact.extend(dependencies.facts.iter().map(|fact| (*fact, Arc::clone(&dependencies))));
+            dependencies
         };
-        self.objects_on.entry(Arc::clone(&basis)).or_default().insert(Arc::clone(id));
-        self.basis_of.insert(Arc::clone(id), basis);
+        self.objects_on.entry(Arc::clone(&dependencies)).or_default().insert(Arc::clone(id));
+        self.basis_of.insert(Arc::clone(id), dependencies);
     }
 
     pub fn remove(&mut self, id: &ObjectId) {
-        let Some(basis) = self.basis_of.remove(id) else { return };
-        let Some(objects) = self.objects_on.get_mut(&basis) else { return };
+        let Some(dependencies) = self.basis_of.remove(id) else { return };
+        let Some(objects) = self.objects_on.get_mut(&dependencies) else { return };
         objects.remove(id);
         if objects.is_empty() {
-            self.objects_on.remove(&basis);
-            for fact in &basis.facts {
-                self.by_fact.remove(&(*fact, Arc::clone(&basis)));
+            self.objects_on.remove(&dependencies);
+            for fact in &dependencies.facts {
+                self.by_fact.remove(&(*fact, Arc::clone(&dependencies)));
             }
         }
     }
 
     pub fn of(&self, fact: FactId) -> impl Iterator<Item = &Arc<ObjectId>> {
-        let bases = self.by_fact.range((fact, Arc::default())..).take_while(move |(other, _)| *other == fact);
-        bases.filter_map(|(_, basis)| self.objects_on.get(basis)).flatten()
+        let sets = self.by_fact.range((fact, Arc::default())..).take_while(move |(other, _)| *other == fact);
+        sets.filter_map(|(_, dependencies)| self.objects_on.get(dependencies)).flatten()
     }
 
     pub fn review_claims(&self) -> ClaimReview {
         let mut review = ClaimReview::default();
-        self.objects_on.keys().flat_map(|basis| &basis.claims).for_each(|matched| review.add(matched));
+        self.objects_on.keys().flat_map(|dependencies| &dependencies.claims).for_each(|matched| review.add(matched));
         review
     }
 
@@ -108,8 +108,8 @@ impl Dependents {
     pub fn unverified(&self) -> BTreeMap<Unseen, (usize, Arc<ObjectId>)> {
         let order = |id: &Arc<ObjectId>| (!COUNTED.contains(&id.kind), Arc::clone(id));
         let mut causes: BTreeMap<_, (usize, Arc<ObjectId>)> = BTreeMap::new();
-        for (basis, objects) in &self.objects_on {
-            let Some(cause) = basis.unseen else { continue };
+        for (dependencies, objects) in &self.objects_on {
+            let Some(cause) = dependencies.unseen else { continue };
             let Some(example) = objects.iter().min_by_key(|id| order(id)) else { continue };
             let (count, first) = causes.entry(cause).or_insert_with(|| (0, Arc::clone(example)));
             *count += objects.len();
@@ -123,9 +123,10 @@ impl Dependents {
     /// Each tie, for both its Teams. The example is a workload if it can be, as those do not come and go.
     pub fn conflicts(&self) -> Conflicts {
         let mut examples = BTreeMap::new();
-        for (basis, objects) in self.objects_on.iter().filter(|(basis, _)| !basis.ties.is_empty()) {
+        for (dependencies, objects) in self.objects_on.iter().filter(|(dependencies, _)| !dependencies.ties.is_empty())
+        {
             let Some(example) = objects.iter().map(|id| (!COUNTED.contains(&id.kind), id)).min() else { continue };
-            for teams in &basis.ties {
+            for teams in &dependencies.ties {
                 let best = examples.entry(teams).or_insert(example);
                 *best = example.min(*best);
             }
@@ -140,9 +141,10 @@ impl Dependents {
     /// How many objects in scope each group has, by the name of their kind.
     pub fn count(&self) -> HashMap<Text, HashMap<Text, usize>> {
         let mut counts: HashMap<Text, HashMap<Text, usize>> = HashMap::new();
-        for (basis, objects) in &self.objects_on {
-            if let Some(group) = &basis.group {
-                *counts.entry(group.clone()).or_default().entry(basis.kind.clone()).or_default() += objects.len();
+        for (dependencies, objects) in &self.objects_on {
+            if let Some(group) = &dependencies.group {
+                *counts.entry(group.clone()).or_default().entry(dependencies.kind.clone()).or_default() +=
+                    objects.len();
             }
         }
         counts
@@ -155,8 +157,8 @@ mod tests {
 
     use super::*;
 
-    fn on(facts: &[u32]) -> Basis {
-        Basis { facts: facts.iter().copied().map(FactId).collect(), ..Basis::default() }
+    fn on(facts: &[u32]) -> Dependencies {
+        Dependencies { facts: facts.iter().copied().map(FactId).collect(), ..Dependencies::default() }
     }
 
     fn names(dependents: &Dependents, fact: u32) -> BTreeSet<&str> {

@@ -11,7 +11,7 @@ use earmark_core::{
     kind::Kind,
     label::is_dns_subdomain,
     owner::{
-        Adopter, Fact, Need, ObjectId, Origin, OrphanedRevision, Projection, Record, Release, ReleaseId, Settings,
+        Adopter, Fact, Need, ObjectId, OrphanedRevision, Projection, ReadAs, Record, Release, ReleaseId, Settings,
         Wanted, well_known,
     },
 };
@@ -250,9 +250,9 @@ impl Fetch<'_> {
         let (api, settings) = (self.cache.context.api.clone(), self.cache.settings.load_full());
         let list = async move {
             let fields = format!("metadata.name={}", well_known::ARGO_CD_CONFIG_MAP);
-            let origin = Origin { kind: &well_known::CONFIG_MAP, namespace: None, whole: false };
+            let read_as = ReadAs { kind: &well_known::CONFIG_MAP, namespace: None, whole: false };
             let namespace =
-                |json: &str| Ok(Some(Projection::parse(&settings, origin, json)?.record.id.namespace.clone()));
+                |json: &str| Ok(Some(Projection::parse(&settings, read_as, json)?.record.id.namespace.clone()));
             scan::collect(&api, &Query { fields, ..Query::all(CONFIG_MAPS, Form::Metadata) }, namespace)
                 .await
                 .map_err(cause)
@@ -297,8 +297,8 @@ pub(super) async fn read(
     form: Form,
 ) -> Result<Option<Projection>, Error> {
     let Some(body) = api.get(&resource.object(&id.namespace, &id.name), form).await? else { return Ok(None) };
-    let origin = Origin { kind: &resource.kind, namespace: None, whole: form == Form::Whole };
-    Ok(Some(Projection::parse(settings, origin, &String::from_utf8_lossy(&body))?))
+    let read_as = ReadAs { kind: &resource.kind, namespace: None, whole: form == Form::Whole };
+    Ok(Some(Projection::parse(settings, read_as, &String::from_utf8_lossy(&body))?))
 }
 
 /// The same by a list, for a parent of any kind. The right to `get` every kind would include `pods/exec` and `nodes/proxy`.
@@ -312,8 +312,8 @@ async fn list_one(
     let name = id.name.replace('\\', "\\\\").replace(',', "\\,").replace('=', "\\=");
     let namespace = if resource.namespaced { id.namespace.to_string() } else { String::new() };
     let query = Query { namespace, fields: format!("metadata.name={name}"), ..Query::all(resource.clone(), form) };
-    let origin = Origin { kind: &resource.kind, namespace: None, whole: form == Form::Whole };
-    match scan::collect(api, &query, |json| Projection::parse(settings, origin, json).map(Some)).await {
+    let read_as = ReadAs { kind: &resource.kind, namespace: None, whole: form == Form::Whole };
+    match scan::collect(api, &query, |json| Projection::parse(settings, read_as, json).map(Some)).await {
         Err(error) if error.is_not_found() => Ok(None),
         // An aggregated API may ignore the selector.
         listed => Ok(listed?.into_iter().find(|object| object.record.id.name == id.name)),

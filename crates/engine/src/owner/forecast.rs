@@ -28,7 +28,7 @@ pub struct Stay {
     pub reason: StayReason,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error, strum::IntoStaticStr)]
 pub enum StayReason {
     #[error("set by hand")]
     SetByHand,
@@ -50,15 +50,7 @@ pub enum StayReason {
 impl StayReason {
     /// The word in JSON.
     pub fn name(&self) -> &'static str {
-        match self {
-            Self::SetByHand => "SetByHand",
-            Self::Sticky => "Sticky",
-            Self::Orphaned => "Orphaned",
-            Self::CustomResource => "CustomResource",
-            Self::Role => "Role",
-            Self::Unseen(_) => "Unseen",
-            Self::HeldBack(_) => "HeldBack",
-        }
+        self.into()
     }
 }
 

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::{
     cache::{Cache, Changes, Listener},
-    dependents::{Basis, Dependents},
+    dependents::{Dependencies, Dependents},
     kinds::is_labelled,
     overview,
     restart_guard::RestartGuard,
@@ -165,12 +165,14 @@ impl Reconciler<'_> {
         let Resolved { value: (decision, facts), unwatched } = view::resolve(self.cache, purpose, decide).await;
         let in_scope = !decision.skip.is_some_and(Skip::is_out_of_scope);
         let group = in_scope.then(|| group.cloned().unwrap_or_default());
-        let mut basis = Basis { facts: facts.into(), kind: record.id.kind.name.clone(), group, ..Basis::default() };
+        let mut dependencies =
+            Dependencies { facts: facts.into(), kind: record.id.kind.name.clone(), group, ..Dependencies::default() };
         if in_scope {
-            (basis.ties, basis.claims) = (decision.ties.clone().into(), decision.claims.clone().into());
-            basis.unseen = if let Some(Kept::Unseen(cause)) = decision.ownership.kept { Some(cause) } else { None };
+            (dependencies.ties, dependencies.claims) = (decision.ties.clone().into(), decision.claims.clone().into());
+            dependencies.unseen =
+                if let Some(Kept::Unseen(cause)) = decision.ownership.kept { Some(cause) } else { None };
         }
-        self.dependents.lock().set(&record.id, basis);
+        self.dependents.lock().set(&record.id, dependencies);
         let writes = owner::plan(settings, record, &decision, Occasion::Reconcile);
         (Resolved { value: decision, unwatched }, writes)
     }

@@ -6,7 +6,7 @@ use earmark_cluster::{Error, Form, Query, Resource, discovery::Discovery};
 use earmark_core::{
     Text,
     kind::Kind,
-    owner::{self, Decision, Origin, Projection, ResolveOptions, Settings, Skip, well_known},
+    owner::{self, Decision, Projection, ReadAs, ResolveOptions, Settings, Skip, well_known},
 };
 use futures::{StreamExt, stream};
 use serde::Serialize;
@@ -153,12 +153,12 @@ impl OwnerScan {
 
     async fn list(&self, query: &Query, visit: &impl AsyncFn(Visit<'_>)) -> Result<(), String> {
         let settings = self.cache.settings.load_full();
-        let origin = Origin { kind: &query.resource.kind, namespace: None, whole: query.form == Form::Whole };
+        let read_as = ReadAs { kind: &query.resource.kind, namespace: None, whole: query.form == Form::Whole };
         let mut scan = Scan::new(&self.cache.context.api, query);
         let mut unreadable = 0;
         while let Some(page) = scan.next_page().await.map_err(|error| describe_refusal(&error))? {
             let objects = page.iter().filter_map(|json| {
-                let object = Projection::parse(&settings, origin, json.get()).inspect_err(|_| unreadable += 1).ok()?;
+                let object = Projection::parse(&settings, read_as, json.get()).inspect_err(|_| unreadable += 1).ok()?;
                 (!Skip::of(&settings, &object.record).is_some_and(Skip::is_out_of_scope)).then_some((json, object))
             });
             let settings = &settings;

@@ -5,7 +5,7 @@ use std::{collections::HashMap, convert::Infallible};
 use earmark_cluster::{Form, Resource, discovery::Discovery};
 use earmark_core::{
     kind::Kind,
-    owner::{Origin, Projection, well_known},
+    owner::{Projection, ReadAs, well_known},
 };
 use futures::{
     StreamExt,
@@ -122,9 +122,9 @@ fn wanted<'a>(cache: &Cache, discovery: &'a Discovery) -> HashMap<&'a Kind, &'a 
 
 async fn watch_kind(cache: &Cache, resource: Resource, namespace: &str) -> Infallible {
     let query = objects_of(&resource, namespace);
-    let origin = Origin { kind: &resource.kind, namespace: None, whole: query.form == Form::Whole };
+    let read_as = ReadAs { kind: &resource.kind, namespace: None, whole: query.form == Form::Whole };
     let subscription = cache.context.informers.subscribe(query).logged(Component::Owners, IF_REFUSED);
-    let read = |json: &str| Projection::parse(&cache.settings.load(), origin, json);
+    let read = |json: &str| Projection::parse(&cache.settings.load(), read_as, json);
     let handle = subscription.for_each_record(Component::Owners, read, |event| {
         let changes_status = changes_status(&event);
         if resource.kind == well_known::CONFIG_MAP

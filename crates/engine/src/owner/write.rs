@@ -1,7 +1,7 @@
 //! The one or two patches that change a stored object.
 
 use earmark_cluster::{Error, Form, Resource};
-use earmark_core::owner::{self, Origin, Projection, Settings, Writes};
+use earmark_core::owner::{self, Projection, ReadAs, Settings, Writes};
 
 use super::{
     kinds::form_of,
@@ -54,8 +54,8 @@ impl Writer<'_> {
     }
 
     fn read(self, reply: &[u8], form: Form) -> Result<Projection, Error> {
-        let origin = Origin { kind: &self.resource.kind, namespace: None, whole: form == Form::Whole };
-        Ok(Projection::parse(self.settings, origin, &String::from_utf8_lossy(reply))?)
+        let read_as = ReadAs { kind: &self.resource.kind, namespace: None, whole: form == Form::Whole };
+        Ok(Projection::parse(self.settings, read_as, &String::from_utf8_lossy(reply))?)
     }
 }
 

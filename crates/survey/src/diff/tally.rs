@@ -19,7 +19,7 @@ use earmark_engine::{
 };
 
 use super::{Diff, Item, Move, Name, Relabelling, Size, Staying};
-use crate::{Fold, Money, Sighting};
+use crate::{Fold, Money, ScannedObject};
 
 /// The old value of a label, and the new.
 type FromTo = (Option<Text>, Option<Text>);
@@ -106,7 +106,7 @@ impl Fold for Tally {
         true
     }
 
-    fn add(&mut self, Sighting { record, decision, forecast, amounts, .. }: &Sighting<'_>) {
+    fn add(&mut self, ScannedObject { record, decision, forecast, amounts, .. }: &ScannedObject<'_>) {
         let top = &decision.ownership.top.as_ref().unwrap_or(record).id;
         let size = Size { objects: 1, monthly_cost: amounts.monthly_cost };
         for Change { key, from, to, .. } in &forecast.changes {

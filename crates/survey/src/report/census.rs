@@ -6,10 +6,10 @@ use earmark_core::{Text, kind::Kind, label, owner::ObjectId};
 use earmark_engine::owner::{Gap, Progress};
 
 use super::{
-    Apart, Directory, Entry, Failure, Family, Figures, Idle, Outdated, Ownership, Report, Row,
+    Apart, ByState, Directory, Entry, Failure, Family, Figures, Idle, Outdated, Report, Row,
     idle::{SNAPSHOT, Suspects},
 };
-use crate::{Fold, Prices, Sighting, State, Survey};
+use crate::{Fold, Prices, ScannedObject, State, Survey};
 
 /// What a report is asked for.
 #[derive(Default)]
@@ -33,7 +33,7 @@ pub struct Census {
     values: BTreeMap<Text, Figures>,
     /// As `groups`, without the objects that are shown apart.
     teams: BTreeMap<Text, Figures>,
-    ownership: Ownership,
+    ownership: ByState,
     families: Vec<Family>,
     /// By cluster and top-level object, the places in `families`. There is seldom more than one.
     places: BTreeMap<(Text, Arc<ObjectId>), Vec<usize>>,
@@ -55,12 +55,12 @@ impl Fold for InCluster<'_> {
         *kind == SNAPSHOT
     }
 
-    fn add(&mut self, sighting: &Sighting<'_>) {
+    fn add(&mut self, scanned: &ScannedObject<'_>) {
         let Census { question, directory, .. } = &*self.census;
-        if question.team.as_ref().is_none_or(|team| directory.lineage(&sighting.team).contains(team)) {
-            let entry = Entry::new(sighting, self.survey.settings, question.by.as_deref());
+        if question.team.as_ref().is_none_or(|team| directory.lineage(&scanned.team).contains(team)) {
+            let entry = Entry::new(scanned, self.survey.settings, question.by.as_deref());
             self.census.count(self.name, entry);
-            self.suspects.add(self.name, sighting, self.survey.prices);
+            self.suspects.add(self.name, scanned, self.survey.prices);
         }
     }
 }
@@ -79,7 +79,7 @@ impl Census {
             kinds: BTreeMap::new(),
             values: BTreeMap::new(),
             teams: BTreeMap::new(),
-            ownership: Ownership::default(),
+            ownership: ByState::default(),
             families: Vec::new(),
             places: BTreeMap::new(),
             idle: Vec::new(),

@@ -8,13 +8,14 @@ use earmark_core::{
 };
 use serde_json::Value;
 
-use crate::{Amounts, Sighting, State};
+use crate::{Amounts, ScannedObject, State};
 
 /// The datasource of `owners.default`.
 const DEFAULT: &str = "default";
 
 /// Why an object is shown apart from the teams' objects and the unowned ones.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Apart {
     /// Only `owners.default` gives it a team.
     Default,
@@ -24,10 +25,7 @@ pub enum Apart {
 
 impl Apart {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Default => "default",
-            Self::Kubernetes => "kubernetes",
-        }
+        self.into()
     }
 }
 
@@ -46,53 +44,53 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub(super) fn new(sighting: &Sighting<'_>, settings: &Settings, by: Option<&str>) -> Self {
-        let apart = if sighting.is_built_in() {
+    pub(super) fn new(scanned: &ScannedObject<'_>, settings: &Settings, by: Option<&str>) -> Self {
+        let apart = if scanned.is_built_in() {
             Some(Apart::Kubernetes)
         } else {
-            is_owned_by_default(sighting, settings).then_some(Apart::Default)
+            is_owned_by_default(scanned, settings).then_some(Apart::Default)
         };
         Self {
-            id: Arc::clone(&sighting.record.id),
-            top: Arc::clone(&sighting.top.id),
-            state: sighting.state,
+            id: Arc::clone(&scanned.record.id),
+            top: Arc::clone(&scanned.top.id),
+            state: scanned.state,
             apart,
-            group: sighting.team.clone(),
-            service: sighting.service.clone(),
-            value: by.and_then(|key| value(sighting, key)).cloned().unwrap_or_default(),
-            is_workload: is_workload(sighting, &settings.workloads),
-            amounts: sighting.amounts,
+            group: scanned.team.clone(),
+            service: scanned.service.clone(),
+            value: by.and_then(|key| value(scanned, key)).cloned().unwrap_or_default(),
+            is_workload: is_workload(scanned, &settings.workloads),
+            amounts: scanned.amounts,
         }
     }
 }
 
-fn is_owned_by_default(sighting: &Sighting<'_>, settings: &Settings) -> bool {
-    let (ownership, key) = (&sighting.decision.ownership, &settings.group);
+fn is_owned_by_default(scanned: &ScannedObject<'_>, settings: &Settings) -> bool {
+    let (ownership, key) = (&scanned.decision.ownership, &settings.group);
     // The source of today comes first, and the one that wrote the label counts if today's names another team.
     let mut entries = ownership.owner.get(key).into_iter().chain(ownership.labels.ours.get(key));
-    let entry = entries.find(|entry| entry.value == sighting.team);
+    let entry = entries.find(|entry| entry.value == scanned.team);
     !ownership.labels.by_hand.contains_key(key) && entry.is_some_and(|entry| entry.source == DEFAULT)
 }
 
 /// People label the Deployment, and its Pods make the requests.
-fn value<'a>(sighting: &Sighting<'a>, key: &str) -> Option<&'a Text> {
-    let ownership = &sighting.decision.ownership;
+fn value<'a>(scanned: &ScannedObject<'a>, key: &str) -> Option<&'a Text> {
+    let ownership = &scanned.decision.ownership;
     let top = ownership.top.as_ref().and_then(|top| top.marks.labels.get(key));
     // Nothing keeps Earmark's own labels true on a kind that is not labelled.
-    let is_stale = sighting.decision.skip == Some(Skip::KindNotLabelled) && ownership.labels.ours.contains_key(key);
-    [sighting.record.marks.labels.get(key).filter(|_| !is_stale), ownership.value(key), top]
+    let is_stale = scanned.decision.skip == Some(Skip::KindNotLabelled) && ownership.labels.ours.contains_key(key);
+    [scanned.record.marks.labels.get(key).filter(|_| !is_stale), ownership.value(key), top]
         .into_iter()
         .flatten()
         .find(|value| !value.is_empty())
 }
 
 /// A Deployment is one workload, with all its ReplicaSets and Pods. So is the StatefulSet that an operator makes.
-fn is_workload(sighting: &Sighting<'_>, workloads: &Workloads) -> bool {
-    let (kind, controller) = (&sighting.record.id.kind, sighting.record.controller());
+fn is_workload(scanned: &ScannedObject<'_>, workloads: &Workloads) -> bool {
+    let (kind, controller) = (&scanned.record.id.kind, scanned.record.controller());
     if !workloads.contains(kind) || controller.is_some_and(|controller| workloads.contains(&controller.kind)) {
         return false;
     }
     // A controller that is not known as a workload may keep its old revisions, as a Deployment does.
-    let is_empty = || serde_json::from_str::<Value>(sighting.json).is_ok_and(|set| set["spec"]["replicas"] == 0);
+    let is_empty = || serde_json::from_str::<Value>(scanned.json).is_ok_and(|set| set["spec"]["replicas"] == 0);
     !(*kind == well_known::REPLICA_SET && controller.is_some() && is_empty())
 }

@@ -3,7 +3,7 @@
 use earmark_core::{Text, owner::ObjectId};
 use serde::{Serialize, Serializer};
 
-use super::{Apart, Failure, Family, Figures, Idle, Outdated, Ownership, Report, Row, TeamRow};
+use super::{Apart, ByState, Failure, Family, Figures, Idle, Outdated, Report, Row, TeamRow};
 use crate::{Amounts, Cost, ESTIMATE, State};
 
 #[derive(Serialize)]
@@ -14,7 +14,7 @@ struct Json<'a> {
     coverage: Option<f64>,
     currency: &'a str,
     cost_basis: &'a str,
-    ownership: &'a Ownership,
+    ownership: &'a ByState,
     clusters: &'a [Row],
     groups: &'a [Row],
     teams: &'a [TeamRow],

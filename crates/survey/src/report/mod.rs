@@ -1,7 +1,7 @@
 //! Who owns what, what it costs, and what is idle.
 //!
 //! ```text
-//! Sighting ─┬─▶ entry ─▶ census ─┬─▶ Report
+//! ScannedObject ─┬─▶ entry ─▶ census ─┬─▶ Report
 //!           └─▶ idle ────────────┘
 //! ```
 
@@ -36,7 +36,7 @@ pub struct Report {
     /// Whether no cluster has prices of its own.
     pub has_default_prices: bool,
     pub figures: Figures,
-    pub ownership: Ownership,
+    pub ownership: ByState,
     /// Those that answered. The kubeconfig's current context has an empty name.
     pub clusters: Vec<Row>,
     /// By the value of the team label. The unowned objects have the empty name.
@@ -61,7 +61,7 @@ pub struct Report {
 /// Each object is in one of these.
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Ownership {
+pub struct ByState {
     /// Of a team that exists, whether the label is written or pending.
     pub teams: Figures,
     pub unknown_teams: Figures,

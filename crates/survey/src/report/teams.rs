@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::Figures;
 
 /// Why a label's value needs changing.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, strum::IntoStaticStr)]
 pub enum Outdated {
     /// The team was dissolved, or never existed.
     UnknownTeam,
@@ -22,10 +22,7 @@ pub enum Outdated {
 
 impl Outdated {
     pub fn name(&self) -> &'static str {
-        match self {
-            Self::UnknownTeam => "UnknownTeam",
-            Self::FormerName(_) => "FormerName",
-        }
+        self.into()
     }
 }
 

@@ -14,7 +14,7 @@ use serde::Deserialize;
 
 use super::words::Wording;
 use crate::{
-    Amounts, Fold, Sighting,
+    Amounts, Fold, ScannedObject,
     metadata::{Manifest, Metadata},
 };
 
@@ -99,24 +99,24 @@ impl Inventory {
 }
 
 impl Fold for Inventory {
-    fn add(&mut self, sighting: &Sighting<'_>) {
-        let (record, ownership) = (sighting.record, &sighting.decision.ownership);
-        if sighting.decision.skip.is_some_and(|skip| skip != Skip::KindNotLabelled) {
+    fn add(&mut self, scanned: &ScannedObject<'_>) {
+        let (record, ownership) = (scanned.record, &scanned.decision.ownership);
+        if scanned.decision.skip.is_some_and(|skip| skip != Skip::KindNotLabelled) {
             return;
         }
         let top = Arc::clone(&ownership.top.as_ref().unwrap_or(record).id);
         let is_workload = self.counts_as_workload(record);
         if is_workload || ownership.top.is_some() {
-            *self.amounts.entry(Arc::clone(&top)).or_default() += sighting.amounts;
+            *self.amounts.entry(Arc::clone(&top)).or_default() += scanned.amounts;
         }
         let may_be_top = ownership.top.is_none() && record.id.kind.group.contains('.');
         if !is_workload && !may_be_top && !is_source(&record.id) {
             return;
         }
-        let Manifest { metadata } = serde_json::from_str(sighting.json).unwrap_or_default();
+        let Manifest { metadata } = serde_json::from_str(scanned.json).unwrap_or_default();
         let release = metadata.annotations.get(well_known::RELEASE_NAME).cloned();
         let template = well_known::template_path(&record.id.kind).and_then(|path| {
-            let object: serde_json::Value = serde_json::from_str(sighting.json).ok()?;
+            let object: serde_json::Value = serde_json::from_str(scanned.json).ok()?;
             Manifest::deserialize(path.iter().try_fold(&object, |part, field| part.get(field))?).ok()
         });
         let is_weak = |source: &str| source == "namespace" || source == "default";

@@ -27,7 +27,7 @@ const OBJECT_LIMIT: usize = (1536 - 16) << 10;
 
 /// What is known of an object before it is read.
 #[derive(Clone, Copy, Debug)]
-pub struct Origin<'a> {
+pub struct ReadAs<'a> {
     pub kind: &'a Kind,
     /// Its namespace, where the object itself may not say or may be wrong: at admission and in manifests.
     pub namespace: Option<&'a str>,
@@ -63,12 +63,12 @@ pub(crate) struct Shape {
 }
 
 impl Projection {
-    pub fn parse(settings: &Settings, origin: Origin<'_>, json: &str) -> serde_json::Result<Self> {
-        serde_json::from_str(json).map(|object| Self::new(settings, origin, &object, None))
+    pub fn parse(settings: &Settings, read_as: ReadAs<'_>, json: &str) -> serde_json::Result<Self> {
+        serde_json::from_str(json).map(|object| Self::new(settings, read_as, &object, None))
     }
 
     /// An object that is to replace `old` may lack the ledger, and still have labels that this names.
-    pub fn new(settings: &Settings, origin: Origin<'_>, object: &Object<'_>, old: Option<&Record>) -> Self {
+    pub fn new(settings: &Settings, read_as: ReadAs<'_>, object: &Object<'_>, old: Option<&Record>) -> Self {
         let metadata = &object.metadata;
         // The API server adds five characters after admission.
         let name: Text = if metadata.name.is_empty() {
@@ -76,10 +76,10 @@ impl Projection {
         } else {
             (*metadata.name).into()
         };
-        let id = ObjectId::new(origin.kind.clone(), origin.namespace.unwrap_or(&metadata.namespace), name);
+        let id = ObjectId::new(read_as.kind.clone(), read_as.namespace.unwrap_or(&metadata.namespace), name);
 
         // A Pod's spec is most of its JSON, and holds nothing that is needed.
-        let spec = if origin.whole && id.kind != well_known::POD { Pairs::of(object.spec) } else { None };
+        let spec = if read_as.whole && id.kind != well_known::POD { Pairs::of(object.spec) } else { None };
         let links = links::read(settings, &id, metadata, spec.as_ref());
         let is_new = metadata.resource_version.is_empty();
         let adopter = spec.as_ref().filter(|_| is_new).and_then(|spec| Adopter::new(&id, spec));
@@ -96,7 +96,7 @@ impl Projection {
         let marks = marks(settings, &id, object, &links, old);
         let is_owners =
             |key: &str| settings.manages(key) || marks.records(key) || old.is_some_and(|old| old.records(key));
-        let spec = origin.whole.then(|| Arc::new(spec::read(settings, &id, object, spec, is_owners, &mut shape)));
+        let spec = read_as.whole.then(|| Arc::new(spec::read(settings, &id, object, spec, is_owners, &mut shape)));
         let record = Record {
             id: Arc::new(id),
             uid: Uid::of(&metadata.uid),

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use super::{Api, Backs, Characters, ResourceKind, elb_classic, syntax};
 use crate::Map;
-use crate::tag::{ExposedObject, Exposure, LoadBalancer, Ownership};
+use crate::tag::{Attribution, ExposedObject, Exposure, LoadBalancer};
 
 pub static KIND: ResourceKind = ResourceKind {
     name: "load balancer",
@@ -15,7 +15,7 @@ pub static KIND: ResourceKind = ResourceKind {
         )
     }),
     characters: Characters::Restricted,
-    backs: Backs::LoadBalancer { ownership },
+    backs: Backs::LoadBalancer { attribution },
 };
 
 const ADVICE: &str = "list the keys in the flag --external-managed-tags of aws-load-balancer-controller";
@@ -25,16 +25,16 @@ const ADVICE: &str = "list the keys in the flag --external-managed-tags of aws-l
 const AUTO_MODE: &str = "EKS Auto Mode manages it, and another writer's tag can make its updates fail";
 
 /// A controller's `stack` tag is the object's `namespace/name`, or the bare name of a group of Ingresses.
-fn ownership(listed: &LoadBalancer, tags: &Map, object: &ExposedObject) -> Ownership {
+fn attribution(listed: &LoadBalancer, tags: &Map, object: &ExposedObject) -> Attribution {
     let (controller, auto_mode) = match object.kind {
         Exposure::Service => ("service.k8s.aws/stack", "service.eks.amazonaws.com/stack"),
         Exposure::Ingress => ("ingress.k8s.aws/stack", "ingress.eks.amazonaws.com/stack"),
     };
     match (tags.get(auto_mode), tags.get(controller)) {
-        (Some(stack), _) | (None, Some(stack)) if !stack.contains('/') => Ownership::SHARED,
-        (Some(stack), _) | (None, Some(stack)) if !object.is_named(stack) => Ownership::Foreign,
-        (Some(_), _) => Ownership::LeftAlone(AUTO_MODE),
-        (None, Some(_)) => Ownership::Own { advice: ADVICE },
+        (Some(stack), _) | (None, Some(stack)) if !stack.contains('/') => Attribution::SHARED,
+        (Some(stack), _) | (None, Some(stack)) if !object.is_named(stack) => Attribution::Foreign,
+        (Some(_), _) => Attribution::LeftAlone(AUTO_MODE),
+        (None, Some(_)) => Attribution::Own { advice: ADVICE },
         (None, None) => {
             let name = listed.resource.id().rsplit('/').nth(1).unwrap_or_default();
             elb_classic::by_cloud_provider(name, tags, object)

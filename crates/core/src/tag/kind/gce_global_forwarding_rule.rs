@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::{Api, Backs, Characters, ResourceKind, gce_forwarding_rule::ownership, syntax};
+use super::{Api, Backs, Characters, ResourceKind, gce_forwarding_rule::attribution, syntax};
 
 pub static KIND: ResourceKind = ResourceKind {
     name: "GCE global forwarding rule",
@@ -12,5 +12,5 @@ pub static KIND: ResourceKind = ResourceKind {
     },
     id_pattern: LazyLock::new(|| syntax::gce_global_id("forwardingRules")),
     characters: Characters::Any,
-    backs: Backs::LoadBalancer { ownership },
+    backs: Backs::LoadBalancer { attribution },
 };

@@ -32,7 +32,7 @@ pub use self::api::{Api, Ec2Describe};
 use super::dialect::Characters;
 use super::object::volume::{PersistentVolume, Spec};
 use super::skip::{Skip, quiet};
-use super::{CloudResource, ExposedObject, LoadBalancer, Ownership, Provider, Settings};
+use super::{Attribution, CloudResource, ExposedObject, LoadBalancer, Provider, Settings};
 use crate::Map;
 
 /// Every kind that a real cloud has.
@@ -81,8 +81,8 @@ enum Backs {
     Snapshot { csi_drivers: &'static [&'static str] },
     /// A Node whose `providerID` is `scheme://path`. The labels are the node's own.
     Node { scheme: &'static str, id: fn(path: &str) -> FoundId },
-    /// A Service or an Ingress that has its address, if `ownership` finds the proof. The labels are that object's.
-    LoadBalancer { ownership: fn(&LoadBalancer, tags: &Map, &ExposedObject) -> Ownership },
+    /// A Service or an Ingress that has its address, if `attribution` finds the proof. The labels are that object's.
+    LoadBalancer { attribution: fn(&LoadBalancer, tags: &Map, &ExposedObject) -> Attribution },
     /// Whatever it is asked for.
     Anything,
 }
@@ -154,11 +154,11 @@ impl ResourceKind {
         self.id_pattern.is_match(id)
     }
 
-    pub(super) fn ownership(&self, listed: &LoadBalancer, tags: &Map, object: &ExposedObject) -> Ownership {
+    pub(super) fn attribution(&self, listed: &LoadBalancer, tags: &Map, object: &ExposedObject) -> Attribution {
         match self.backs {
-            Backs::LoadBalancer { ownership } => ownership(listed, tags, object),
-            Backs::Anything => Ownership::OWN,
-            _ => Ownership::Foreign,
+            Backs::LoadBalancer { attribution } => attribution(listed, tags, object),
+            Backs::Anything => Attribution::OWN,
+            _ => Attribution::Foreign,
         }
     }
 

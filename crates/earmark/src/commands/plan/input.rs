@@ -26,7 +26,7 @@ const CHART: &str = "a chart is not rendered here: pipe `helm template` into `ea
 
 /// How a file came to be read.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Origin {
+pub enum Inclusion {
     Named,
     Folder,
 }
@@ -35,7 +35,7 @@ pub enum Origin {
 pub fn read<'a>(
     paths: &[PathBuf],
     workloads: &'a Workloads,
-    take: impl FnMut(Document<'_>, Origin),
+    take: impl FnMut(Document<'_>, Inclusion),
 ) -> Result<Skipped<'a>, Usage> {
     let skipped = Skipped::new(workloads);
     let mut input = Input { reader: Reader::default(), workloads, take, skipped, kustomizations: 0 };
@@ -87,7 +87,7 @@ struct Input<'a, F> {
     kustomizations: usize,
 }
 
-impl<F: FnMut(Document<'_>, Origin)> Input<'_, F> {
+impl<F: FnMut(Document<'_>, Inclusion)> Input<'_, F> {
     fn read_named(&mut self, path: &Path) -> Result<(), Usage> {
         let mut refusal = None;
         read_strictly(&mut self.reader, path, |document| {
@@ -96,7 +96,7 @@ impl<F: FnMut(Document<'_>, Origin)> Input<'_, F> {
                 refusal = Some(usage(&document.place, fault));
                 return false;
             }
-            (self.take)(document, Origin::Named);
+            (self.take)(document, Inclusion::Named);
             true
         })?;
         refusal.map_or(Ok(()), Err)
@@ -129,7 +129,7 @@ impl<F: FnMut(Document<'_>, Origin)> Input<'_, F> {
             } else if let Some(fault) = document.fault(self.workloads) {
                 skip(document.place, &fault, &identity(&document.object));
             } else {
-                (self.take)(document, Origin::Folder);
+                (self.take)(document, Inclusion::Folder);
             }
             true
         });

@@ -32,7 +32,7 @@ use earmark_engine::{
     team::TeamPlanner,
 };
 
-use self::{documents::Document, input::Origin, packed::Packed, place::Scopes, print::Labelled, skipped::Skipped};
+use self::{documents::Document, input::Inclusion, packed::Packed, place::Scopes, print::Labelled, skipped::Skipped};
 use crate::{config::ConfigArgs, flags::Usage, output};
 
 #[derive(clap::Args)]
@@ -77,7 +77,7 @@ enum Format {
 /// A manifest between the passes.
 struct Kept {
     place: Place,
-    origin: Origin,
+    inclusion: Inclusion,
     object: Packed,
     text: Option<Box<str>>,
 }
@@ -93,7 +93,7 @@ pub fn run(args: &Args) -> anyhow::Result<bool> {
     let workloads = &settings.jobs.owners.workloads;
     let (mut kept, mut scopes, mut kinds) = (Vec::new(), Scopes::new(&args.namespace), BTreeMap::new());
     let mut teams = Vec::new();
-    let mut skipped = input::read(&args.paths, workloads, |Document { place, object, text }, origin| {
+    let mut skipped = input::read(&args.paths, workloads, |Document { place, object, text }, inclusion| {
         scopes.learn(&object);
         let kind = documents::kind_of(&object);
         if kind == team::KIND {
@@ -102,7 +102,7 @@ pub fn run(args: &Args) -> anyhow::Result<bool> {
         }
         *kinds.entry(kind).or_default() += 1;
         let text = text.filter(|_| args.output == Format::Yaml).map(Box::from);
-        kept.push(Kept { place, origin, object: Packed::new(object), text });
+        kept.push(Kept { place, inclusion, object: Packed::new(object), text });
     })?;
 
     let (release, values) = (args.release.as_deref().map(Text::new), input::read_values(&args.values)?);
@@ -155,7 +155,7 @@ fn learn(
         let learn = |manifest: &mut Manifest<'_>| planners.iter_mut().try_for_each(|planner| planner.learn(manifest));
         match scopes.placed(&kept.place, &mut json, learn) {
             Ok(()) => Some(Ok(kept)),
-            Err(cause) if kept.origin == Origin::Named => Some(Err(input::usage(&kept.place, &cause))),
+            Err(cause) if kept.inclusion == Inclusion::Named => Some(Err(input::usage(&kept.place, &cause))),
             Err(cause) => {
                 skipped.add(kept.place, &cause, Some(&documents::identity(&json)));
                 None

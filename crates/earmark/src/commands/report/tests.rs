@@ -15,7 +15,7 @@ use earmark_survey::{
 use super::{page, percent, shortfall, spreadsheet};
 
 /// The Deployment `top`, or one of its Pods if there is a request.
-fn sighting(top: &str, state: State, cpu_millis: u64) -> Entry {
+fn entry(top: &str, state: State, cpu_millis: u64) -> Entry {
     let top = Arc::new(ObjectId::new(well_known::DEPLOYMENT, "shop", top));
     let pod = || Arc::new(ObjectId::new(well_known::POD, "shop", "pod"));
     Entry {
@@ -35,9 +35,9 @@ fn sighting(top: &str, state: State, cpu_millis: u64) -> Entry {
     }
 }
 
-fn report(sightings: impl IntoIterator<Item = Entry>) -> Report {
+fn report(entries: impl IntoIterator<Item = Entry>) -> Report {
     let mut census = Census::new(Directory::new(&Config::default().compile().unwrap(), &[]), Question::default());
-    sightings.into_iter().for_each(|sighting| census.count(&Text::default(), sighting));
+    entries.into_iter().for_each(|entry| census.count(&Text::default(), entry));
     census.finish()
 }
 
@@ -51,7 +51,7 @@ fn an_orphan_has_its_pods_whichever_comes_first_and_pending_pods_stand_apart() {
     let parts = [(State::Owned, 100), (State::Orphaned, 0), (State::Owned, 100), (State::Pending, 50)];
     for first in 0..parts.len() {
         let rotated = parts.iter().cycle().skip(first).take(parts.len());
-        let report = report(rotated.map(|(state, cpu)| sighting("web", *state, *cpu)));
+        let report = report(rotated.map(|(state, cpu)| entry("web", *state, *cpu)));
         assert_eq!(families(&report), [("web", State::Orphaned, 3, 200), ("web", State::Pending, 1, 50)]);
         assert_eq!(report.figures.objects, Share { total: 4, owned: 3, pending: 1, unowned: 0 });
     }
@@ -59,10 +59,10 @@ fn an_orphan_has_its_pods_whichever_comes_first_and_pending_pods_stand_apart() {
 
 #[test]
 fn a_large_disk_ranks_above_a_small_pod() {
-    let mut disk = sighting("disk", State::Unowned, 0);
+    let mut disk = entry("disk", State::Unowned, 0);
     disk.amounts.monthly_cost.storage = Money(1000);
     let others = [("idle", 0), ("small", 10), ("large", 900)];
-    let others = others.map(|(name, cpu)| sighting(name, State::Unowned, cpu));
+    let others = others.map(|(name, cpu)| entry(name, State::Unowned, cpu));
     let report = report(others.into_iter().chain([disk]));
     let names: Vec<_> = families(&report).iter().map(|family| family.0).collect();
     assert_eq!(names, ["disk", "large", "small", "idle"]);
@@ -70,14 +70,14 @@ fn a_large_disk_ranks_above_a_small_pod() {
 
 #[test]
 fn absurd_requests_saturate_in_every_format() {
-    let report = report([State::Owned, State::Owned, State::Unowned].map(|s| sighting("a", s, u64::MAX)));
+    let report = report([State::Owned, State::Owned, State::Unowned].map(|s| entry("a", s, u64::MAX)));
     assert_eq!(serde_json::to_value(&report).unwrap()["cpuMillis"]["total"], u64::MAX);
     page::write(&report, &[], &mut Vec::new()).unwrap();
 }
 
 #[test]
 fn a_hundred_thousand_objects_are_text_and_not_elements_in_the_page() {
-    let report = report((0..100_000).map(|n| sighting(&format!("app-{n}"), State::Unowned, n % 9)));
+    let report = report((0..100_000).map(|n| entry(&format!("app-{n}"), State::Unowned, n % 9)));
     let (mut html, mut csv) = (Vec::new(), Vec::new());
     page::write(&report, &[], &mut html).unwrap();
     spreadsheet::write(&report, &mut csv).unwrap();

@@ -2,7 +2,7 @@
 
 use earmark_cloud::ErrorKind;
 use earmark_cluster::Involved;
-use earmark_core::tag::{ExposedObject, Exposure, Ownership};
+use earmark_core::tag::{Attribution, ExposedObject, Exposure};
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
@@ -36,7 +36,7 @@ pub(in crate::tag) struct LoadBalancers {
 #[derive(Hash)]
 enum About<'a> {
     Listing(&'a Involved),
-    Ownership(&'a Involved),
+    Attribution(&'a Involved),
     Fight(&'a Involved, &'a str),
 }
 
@@ -104,9 +104,9 @@ impl LoadBalancers {
             let is_paused = writes.is_paused(Instant::now());
             let tagging = Tagging { object, load_balancer, wanted, is_listing_fresh, is_paused };
             let outcome = match tagging.run(writer).await {
-                Ok((ownership, outcome)) => {
-                    verdicts.push(ownership);
-                    let Ownership::Own { advice } = ownership else { continue };
+                Ok((attribution, outcome)) => {
+                    verdicts.push(attribution);
+                    let Attribution::Own { advice } = attribution else { continue };
                     if outcome.changes.is_empty() {
                         writes.found_intact(Instant::now());
                         context.notifier.resolved(&About::Fight(involved, resource.id()));
@@ -150,13 +150,13 @@ fn contested(resource: &str, outcome: &Outcome, advice: &str) -> String {
 }
 
 /// Says why an object has no load balancer to tag. Tenants read this in an Event, so it does not say whose one is.
-async fn report_ownership(context: &Context, involved: &Involved, kind: Exposure, verdicts: &[Ownership]) {
-    let about = About::Ownership(involved);
+async fn report_ownership(context: &Context, involved: &Involved, kind: Exposure, verdicts: &[Attribution]) {
+    let about = About::Attribution(involved);
     let left_alone = verdicts.iter().find_map(|verdict| match verdict {
-        Ownership::LeftAlone(why) => Some(why),
+        Attribution::LeftAlone(why) => Some(why),
         _ => None,
     });
-    let is_foreign = !verdicts.is_empty() && verdicts.iter().all(|verdict| *verdict == Ownership::Foreign);
+    let is_foreign = !verdicts.is_empty() && verdicts.iter().all(|verdict| *verdict == Attribution::Foreign);
     let why = match left_alone {
         Some(why) => why,
         // An Ingress that a proxy in the cluster serves has the address of that proxy's Service, which is as it should be.

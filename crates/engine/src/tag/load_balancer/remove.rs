@@ -2,7 +2,7 @@
 
 use earmark_core::Text;
 use earmark_core::preview::{Preview, Target};
-use earmark_core::tag::{ExposedObject, Ownership, Wanted};
+use earmark_core::tag::{Attribution, ExposedObject, Wanted};
 use futures::{StreamExt, stream};
 
 use super::{inventory::Listing, write::Tagging};
@@ -51,7 +51,7 @@ async fn clear(writer: &Writer<'_>, listing: &Listing, object: &ExposedObject) -
         let tagging = Tagging { object, load_balancer, wanted, is_listing_fresh: true, is_paused: false };
         for _ in 0..ATTEMPTS {
             let outcome = match tagging.run(writer).await {
-                Ok((Ownership::LeftAlone(why), outcome)) => {
+                Ok((Attribution::LeftAlone(why), outcome)) => {
                     preview.notes.push(format!("{resource} is left alone: {why}"));
                     outcome
                 }

@@ -3,7 +3,7 @@
 //! Nothing is recorded, so a crash at any point leaves only tags that the next look finds claimed.
 
 use earmark_core::Map;
-use earmark_core::tag::{ExposedObject, LoadBalancer, Ownership, TagPlan, Wanted};
+use earmark_core::tag::{Attribution, ExposedObject, LoadBalancer, TagPlan, Wanted};
 
 use crate::tag::write::{Outcome, Writer};
 
@@ -19,21 +19,21 @@ pub(super) struct Tagging<'a> {
 
 impl Tagging<'_> {
     /// The outcome is empty unless the load balancer is the object's own. The error is that of reading its tags.
-    pub async fn run(&self, writer: &Writer<'_>) -> Result<(Ownership, Outcome), earmark_cloud::Error> {
+    pub async fn run(&self, writer: &Writer<'_>) -> Result<(Attribution, Outcome), earmark_cloud::Error> {
         let resource = &self.load_balancer.resource;
         if let Some(listed) = self.load_balancer.tags.as_ref().filter(|_| self.is_listing_fresh) {
             match self.plan(writer, listed) {
-                (ownership, None) => return Ok((ownership, Outcome::default())),
-                (ownership, Some(plan)) if plan.changes.is_empty() => {
-                    return Ok((ownership, Outcome { notes: Some(plan.notes), ..Outcome::default() }));
+                (attribution, None) => return Ok((attribution, Outcome::default())),
+                (attribution, Some(plan)) if plan.changes.is_empty() => {
+                    return Ok((attribution, Outcome { notes: Some(plan.notes), ..Outcome::default() }));
                 }
                 _ => {}
             }
         }
         // A write rests on the tags of this moment, and so does the proof that is among them.
         let mut real = writer.cloud.read(resource).await?;
-        let (ownership, plan) = self.plan(writer, &real.tags);
-        let Some(mut plan) = plan else { return Ok((ownership, Outcome::default())) };
+        let (attribution, plan) = self.plan(writer, &real.tags);
+        let Some(mut plan) = plan else { return Ok((attribution, Outcome::default())) };
         let mut outcome = Outcome { notes: Some(std::mem::take(&mut plan.notes)), ..Outcome::default() };
         if writer.context.dry_run || self.is_paused {
             outcome.changes = plan.changes;
@@ -41,15 +41,15 @@ impl Tagging<'_> {
             outcome.error = writer.write(resource, &plan, &mut real).await.err().map(Into::into);
             outcome.changes = plan.done(&real.tags);
         }
-        Ok((ownership, outcome))
+        Ok((attribution, outcome))
     }
 
-    fn plan(&self, writer: &Writer<'_>, tags: &Map) -> (Ownership, Option<TagPlan>) {
-        let ownership = self.load_balancer.ownership(tags, self.object);
-        let plan = matches!(ownership, Ownership::Own { .. }).then(|| {
+    fn plan(&self, writer: &Writer<'_>, tags: &Map) -> (Attribution, Option<TagPlan>) {
+        let attribution = self.load_balancer.attribution(tags, self.object);
+        let plan = matches!(attribution, Attribution::Own { .. }).then(|| {
             let wanted = self.wanted.clone().for_resource(&self.load_balancer.resource);
             TagPlan::for_load_balancer(&wanted, tags, writer.settings)
         });
-        (ownership, plan)
+        (attribution, plan)
     }
 }

@@ -21,7 +21,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use self::evidence::Evidence;
-use crate::{Amounts, Cost, Prices, Sighting, Survey, metadata::Metadata, quantity::Quantity, requests::SERVICE};
+use crate::{Amounts, Cost, Prices, ScannedObject, Survey, metadata::Metadata, quantity::Quantity, requests::SERVICE};
 
 pub const SNAPSHOT: Kind = Kind::known("snapshot.storage.k8s.io", "VolumeSnapshot");
 
@@ -109,18 +109,18 @@ struct Status {
 }
 
 impl Suspects {
-    pub fn add(&mut self, cluster: &Text, sighting: &Sighting<'_>, prices: &Prices) {
-        let id = &sighting.record.id;
+    pub fn add(&mut self, cluster: &Text, scanned: &ScannedObject<'_>, prices: &Prices) {
+        let id = &scanned.record.id;
         if ![well_known::VOLUME, well_known::CLAIM, SERVICE, SNAPSHOT].contains(&id.kind) {
             return;
         }
         // What cannot be read cannot be shown to be idle.
-        let Ok(Object { metadata, spec, status }) = serde_json::from_str(sighting.json) else { return };
+        let Ok(Object { metadata, spec, status }) = serde_json::from_str(scanned.json) else { return };
         let idle = |reason, amounts: Amounts| Idle {
             cluster: cluster.clone(),
             id: Arc::clone(id),
-            top: Arc::clone(&sighting.top.id),
-            group: sighting.team.clone(),
+            top: Arc::clone(&scanned.top.id),
+            group: scanned.team.clone(),
             reason,
             age_seconds: Timestamp::now()
                 .duration_since(metadata.creation_timestamp.unwrap_or_default())
@@ -134,18 +134,18 @@ impl Suspects {
         if id.kind == well_known::VOLUME {
             // A failed volume is a released one that could not be deleted.
             if status.phase == "Released" || status.phase == "Failed" {
-                self.volumes.push(idle(IdleReason::ReleasedVolume, sighting.amounts));
+                self.volumes.push(idle(IdleReason::ReleasedVolume, scanned.amounts));
             }
         } else if id.kind == well_known::CLAIM {
             // Some operators own their claims without calling themselves the controller, so any owner counts.
-            if status.phase == "Bound" && sighting.record.is_top_level() {
-                self.claims.insert(key, (idle(IdleReason::UnusedClaim, sighting.amounts), ()));
+            if status.phase == "Bound" && scanned.record.is_top_level() {
+                self.claims.insert(key, (idle(IdleReason::UnusedClaim, scanned.amounts), ()));
             }
         } else if id.kind == SERVICE {
             // Without a selector, something else decides where the traffic goes.
             let selector: Labels = serde_json::from_value(spec.selector).unwrap_or_default();
-            if sighting.amounts.load_balancers > 0 && !selector.is_empty() {
-                self.load_balancers.insert(key, (idle(IdleReason::NoEndpoints, sighting.amounts), selector));
+            if scanned.amounts.load_balancers > 0 && !selector.is_empty() {
+                self.load_balancers.insert(key, (idle(IdleReason::NoEndpoints, scanned.amounts), selector));
             }
         } else if let Some(claim) = spec.source.persistent_volume_claim_name
             && status.ready_to_use != Some(false)

@@ -8,7 +8,8 @@ use earmark_engine::forecast::Forecast;
 
 use crate::{Amounts, built_in};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum State {
     /// It has no team label, and no source gives it one.
     Unowned,
@@ -22,16 +23,11 @@ pub enum State {
 
 impl State {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Unowned => "unowned",
-            Self::Orphaned => "orphaned",
-            Self::Pending => "pending",
-            Self::Owned => "owned",
-        }
+        self.into()
     }
 }
 
-pub struct Sighting<'a> {
+pub struct ScannedObject<'a> {
     /// The whole object if it makes requests or the fold reads its kind whole, and else at least its metadata.
     pub json: &'a str,
     pub record: &'a Record,
@@ -48,7 +44,7 @@ pub struct Sighting<'a> {
     pub forecast: Forecast,
 }
 
-impl<'a> Sighting<'a> {
+impl<'a> ScannedObject<'a> {
     pub(crate) fn new(
         settings: &Settings,
         json: &'a str,
