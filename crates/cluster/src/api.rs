@@ -53,6 +53,7 @@ pub struct ConnectError(String);
 #[derive(Clone)]
 pub struct Api {
     credentials: Arc<Credentials>,
+    context: Arc<str>,
     calls: Pool,
     /// Watches have connections of their own, so that no call waits behind their streams or their data.
     watches: Pool,
@@ -75,12 +76,19 @@ impl Api {
             .headers
             .push((header::USER_AGENT, HeaderValue::from_static(concat!("earmark/", env!("CARGO_PKG_VERSION")))));
         let credentials = Arc::new(Credentials::load(config).map_err(|error| failed(&error))?);
-        Ok(Self { credentials, calls: Pool::new(Handle::current()), watches: Pool::new(Handle::current()) })
+        let current = || kubeconfig.map_or_else(Kubeconfig::read, Kubeconfig::read_from).ok()?.current_context;
+        let context = options.context.or_else(current).unwrap_or_default().into();
+        Ok(Self { credentials, context, calls: Pool::new(Handle::current()), watches: Pool::new(Handle::current()) })
     }
 
     /// The same cluster and credentials, with calls on a new connection that nothing else uses.
     pub(crate) fn with_own_connection(&self) -> Self {
         Self { calls: self.calls.separate(), ..self.clone() }
+    }
+
+    /// The name of the kubeconfig's context. It is empty in a Pod.
+    pub fn context(&self) -> &str {
+        &self.context
     }
 
     /// The namespace of the kubeconfig's context, or of the Pod.

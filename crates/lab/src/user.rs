@@ -209,6 +209,17 @@ impl User {
         assert!(reply.is_success() || reply.status == 409, "could not create namespace {name}: {:#}", reply.body);
     }
 
+    /// Binds every Pod that has no node to one that does not exist, as no scheduler runs.
+    #[track_caller]
+    pub fn schedule_pods(&self) {
+        for pod in self.list("/api/v1/pods?fieldSelector=spec.nodeName=") {
+            let [namespace, name] =
+                ["namespace", "name"].map(|field| pod["metadata"][field].as_str().unwrap_or_default());
+            let binding = json!({"metadata": {"name": name}, "target": {"name": "absent"}});
+            self.create(&format!("/api/v1/namespaces/{namespace}/pods/{name}/binding"), &binding);
+        }
+    }
+
     /// Waits until every CRD is established. `kubectl wait` would fail on one that has no conditions yet.
     #[track_caller]
     pub fn wait_for_crds(&self) {

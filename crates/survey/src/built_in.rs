@@ -1,4 +1,4 @@
-//! The objects that Kubernetes makes for itself. Nobody deploys them, and none costs money.
+//! The objects that Kubernetes makes for itself. Nobody deploys them.
 
 use earmark_core::owner::ObjectId;
 

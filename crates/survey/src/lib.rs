@@ -7,10 +7,14 @@
 //! Flags and printing are the binary's.
 
 mod amounts;
+pub mod bill;
 mod built_in;
 pub mod diff;
+mod gpu;
 mod metadata;
+mod meter;
 mod money;
+mod nodes;
 mod prices;
 mod quantity;
 pub mod report;
@@ -19,10 +23,12 @@ mod rights;
 mod scan;
 mod scanned;
 pub mod suggest;
+mod volumes;
 
 pub use self::{
     amounts::Amounts,
     money::{Cost, ESTIMATE, Money},
+    nodes::Capacity,
     prices::Prices,
     rights::leave_out_forbidden,
     scan::{Fold, Survey},

@@ -1,8 +1,11 @@
 //! Amounts of money. They are whole numbers, so a sum is the same in any order.
 
-use std::ops::{Add, AddAssign};
+use std::{
+    iter::Sum,
+    ops::{Add, AddAssign, Sub},
+};
 
-use serde::{Serialize, Serializer, ser::SerializeStruct};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error, ser::SerializeStruct};
 
 /// What every output says beside its money.
 pub const ESTIMATE: &str = "estimate from requests";
@@ -20,7 +23,18 @@ pub struct Money(pub u64);
 impl Money {
     /// The cost of `amount`, where each `unit` of it has this price.
     pub(crate) fn of(amount: u64, unit: u64, price: f64) -> Self {
-        Self((amount as f64 / unit as f64 * price * 1e6).round() as u64)
+        Self::from_units(amount as f64 / unit as f64 * price)
+    }
+
+    pub(crate) fn from_units(units: f64) -> Self {
+        Self((units * 1e6).round() as u64)
+    }
+
+    /// `part` of each `whole`, and nothing of a whole of 0.
+    #[must_use]
+    pub fn share(self, part: u64, whole: u64) -> Self {
+        let exact = (u128::from(self.0) * u128::from(part) + u128::from(whole / 2)).checked_div(whole.into());
+        Self(exact.unwrap_or(0).try_into().unwrap_or(u64::MAX))
     }
 
     /// In whole units of the currency.
@@ -34,6 +48,27 @@ impl Add for Money {
 
     fn add(self, other: Self) -> Self {
         Self(self.0.saturating_add(other.0))
+    }
+}
+
+impl Sub for Money {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self(self.0.saturating_sub(other.0))
+    }
+}
+
+impl Sum for Money {
+    fn sum<I: Iterator<Item = Self>>(amounts: I) -> Self {
+        amounts.fold(Self(0), Add::add)
+    }
+}
+
+impl<'de> Deserialize<'de> for Money {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let units = f64::deserialize(deserializer)?;
+        if units < 0.0 { Err(D::Error::custom("a cost is below 0")) } else { Ok(Self::from_units(units)) }
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use earmark_core::ConfigError;
+use earmark_core::{ConfigError, Map, Text, selector::Selector};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Amounts, Cost, Money};
+use crate::{Cost, Money};
 
 const HOURS_A_MONTH: f64 = 730.0;
 const GIB: u64 = 1 << 30;
@@ -38,6 +38,26 @@ pub struct Prices {
     /// One Service of the type LoadBalancer for an hour.
     #[schemars(range(min = 0))]
     pub load_balancer_hour: f64,
+    /// The first entry that matches prices a node. Any other node costs its capacity at the prices above.
+    pub nodes: Vec<NodePrice>,
+}
+
+/// The price of some nodes. Every field that is given must match.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct NodePrice {
+    /// The node's label `node.kubernetes.io/instance-type`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub instance_type: Option<String>,
+    /// The name of the node's pool.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pool: Option<String>,
+    /// A selector for the node's labels.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub selector: Option<Selector>,
+    /// One node for an hour.
+    #[schemars(range(min = 0))]
+    pub hour: f64,
 }
 
 impl Default for Prices {
@@ -50,6 +70,7 @@ impl Default for Prices {
             storage_gib_month: 0.04,
             storage_classes: BTreeMap::new(),
             load_balancer_hour: 0.025,
+            nodes: Vec::new(),
         }
     }
 }
@@ -73,19 +94,40 @@ impl Prices {
         check("gpuHour", self.gpu_hour)?;
         check("storageGiBMonth", self.storage_gib_month)?;
         check("loadBalancerHour", self.load_balancer_hour)?;
+        for (index, node) in self.nodes.iter().enumerate() {
+            check(&format!("nodes[{index}].hour"), node.hour)?;
+            let selector = node.selector.as_ref().map_or(Ok(()), Selector::validate);
+            selector.map_err(|problem| ConfigError::new(format!("prices.nodes[{index}].selector"), problem))?;
+        }
         self.storage_classes.iter().try_for_each(|(class, price)| check(&format!("storageClasses.{class}"), *price))
     }
 
-    /// A month of one object's requests.
-    pub(crate) fn cost(&self, requests: &Amounts, storage_class: &str) -> Cost {
-        let hourly = |amount, unit, price: f64| Money::of(amount, unit, price * HOURS_A_MONTH);
-        let storage_price = self.storage_classes.get(storage_class).unwrap_or(&self.storage_gib_month);
+    pub(crate) fn of_compute(&self, cpu_millis: u64, memory_bytes: u64, gpus: f64) -> Cost {
         Cost {
-            cpu: hourly(requests.cpu_millis, 1000, self.cpu_hour),
-            memory: hourly(requests.memory_bytes, GIB, self.memory_gib_hour),
-            gpu: hourly(requests.gpus, 1, self.gpu_hour),
-            storage: Money::of(requests.storage_bytes, GIB, *storage_price),
-            load_balancer: hourly(requests.load_balancers, 1, self.load_balancer_hour),
+            cpu: Money::of(cpu_millis, 1000, self.cpu_hour * HOURS_A_MONTH),
+            memory: Money::of(memory_bytes, GIB, self.memory_gib_hour * HOURS_A_MONTH),
+            gpu: Money::from_units(gpus * self.gpu_hour * HOURS_A_MONTH),
+            ..Cost::default()
         }
+    }
+
+    pub(crate) fn of_storage(&self, bytes: u64, class: &str) -> Cost {
+        let price = self.storage_classes.get(class).unwrap_or(&self.storage_gib_month);
+        Cost { storage: Money::of(bytes, GIB, *price), ..Cost::default() }
+    }
+
+    pub(crate) fn of_load_balancer(&self) -> Cost {
+        Cost { load_balancer: Money::from_units(self.load_balancer_hour * HOURS_A_MONTH), ..Cost::default() }
+    }
+
+    /// What `nodes` says that a month of this node costs.
+    pub(crate) fn of_node(&self, labels: &Map, pool: Option<&str>) -> Option<Money> {
+        let instance_type = labels.get("node.kubernetes.io/instance-type").map(Text::as_str);
+        let matching = self.nodes.iter().find(|price| {
+            price.instance_type.as_deref().is_none_or(|wanted| instance_type == Some(wanted))
+                && price.pool.as_deref().is_none_or(|wanted| pool == Some(wanted))
+                && price.selector.as_ref().is_none_or(|selector| selector.matches(labels))
+        });
+        matching.map(|price| Money::from_units(price.hour * HOURS_A_MONTH))
     }
 }

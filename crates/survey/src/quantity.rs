@@ -9,6 +9,15 @@ use serde::Deserialize;
 pub struct Quantity(pub u128);
 
 impl Quantity {
+    pub fn millis(self) -> u64 {
+        self.0.try_into().unwrap_or(u64::MAX)
+    }
+
+    #[expect(clippy::cast_precision_loss, reason = "an estimate needs no more than a float's digits")]
+    pub fn real(self) -> f64 {
+        self.0 as f64 / 1000.0
+    }
+
     /// Rounded up.
     pub fn whole(self) -> u64 {
         self.0.div_ceil(1000).try_into().unwrap_or(u64::MAX)

@@ -6,9 +6,32 @@ use std::collections::BTreeMap;
 use earmark_core::{Text, kind::Kind, owner::well_known};
 use serde::{Deserialize, de::IgnoredAny};
 
-use crate::{Amounts, Prices, quantity::Quantity};
+use crate::quantity::Quantity;
 
 pub const SERVICE: Kind = Kind::known("", "Service");
+
+/// By the name of the resource.
+pub type Quantities = BTreeMap<Text, Quantity>;
+
+pub enum Request {
+    Nothing,
+    /// A Pod for which the scheduler finds no node.
+    Unschedulable,
+    Pod(Pod),
+    Storage {
+        bytes: u64,
+        class: Text,
+        /// The volume of a claim.
+        volume: Text,
+        may_be_shared: bool,
+    },
+    LoadBalancer,
+}
+
+pub struct Pod {
+    pub node: Text,
+    pub reserved: Quantities,
+}
 
 /// The fields that matter of all four kinds.
 #[derive(Default, Deserialize)]
@@ -21,27 +44,46 @@ struct Object {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Spec {
+    node_name: Text,
     containers: Vec<Container>,
     init_containers: Vec<Container>,
     overhead: Quantities,
     resources: Resources,
+    resource_claims: Vec<IgnoredAny>,
     capacity: Quantities,
     claim_ref: Option<IgnoredAny>,
     storage_class_name: Text,
+    volume_name: Text,
+    access_modes: Vec<Text>,
     r#type: Text,
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct Status {
     phase: Text,
+    conditions: Vec<Condition>,
+    /// What said `Infeasible` before there was a condition for it.
+    resize: Text,
+    container_statuses: Vec<Container>,
+    init_container_statuses: Vec<Container>,
 }
 
 #[derive(Default, Deserialize)]
+#[serde(default)]
+struct Condition {
+    r#type: Text,
+    reason: Text,
+}
+
+/// A container, or its status.
+#[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Container {
-    resources: Resources,
+    name: Text,
+    resources: Option<Resources>,
     restart_policy: Text,
+    allocated_resources: Quantities,
 }
 
 #[derive(Default, Deserialize)]
@@ -50,71 +92,89 @@ struct Resources {
     requests: Quantities,
 }
 
-/// By the name of the resource.
-type Quantities = BTreeMap<Text, Quantity>;
-
 /// Whether objects of this kind have to be read whole.
 pub fn are_made_by(kind: &Kind) -> bool {
     [well_known::POD, well_known::CLAIM, well_known::VOLUME, SERVICE].contains(kind)
 }
 
-impl Amounts {
-    /// One object, with its own requests and their cost.
-    pub fn of(kind: &Kind, json: &str, prices: &Prices) -> serde_json::Result<Self> {
-        let mut amounts = Self::one_object();
+impl Request {
+    pub fn of(kind: &Kind, json: &str) -> serde_json::Result<Self> {
         if !are_made_by(kind) {
-            return Ok(amounts);
+            return Ok(Self::Nothing);
         }
-        let Object { spec, status: Status { phase } } = serde_json::from_str(json)?;
-        if *kind == SERVICE {
-            amounts.load_balancers = (spec.r#type == "LoadBalancer").into();
-        } else if *kind == well_known::CLAIM {
-            amounts.storage_bytes = storage(&spec.resources.requests);
-        } else if *kind == well_known::VOLUME {
+        let Object { spec, status } = serde_json::from_str(json)?;
+        let storage = |quantities: &Quantities| Self::Storage {
+            bytes: quantities.get("storage").map_or(0, |quantity| quantity.whole()),
+            class: spec.storage_class_name.clone(),
+            volume: spec.volume_name.clone(),
+            may_be_shared: spec.access_modes.iter().any(|mode| mode.ends_with("Many")),
+        };
+        Ok(match (&*kind.name, &*status.phase) {
+            ("Service", _) if spec.r#type == "LoadBalancer" => Self::LoadBalancer,
+            ("PersistentVolumeClaim", _) => storage(&spec.resources.requests),
             // A released volume goes on naming the claim that is gone, and goes on costing money.
-            if spec.claim_ref.is_none() || ["Available", "Released", "Failed"].contains(&&*phase) {
-                amounts.storage_bytes = storage(&spec.capacity);
+            ("PersistentVolume", "Available" | "Released" | "Failed") => storage(&spec.capacity),
+            ("PersistentVolume", _) if spec.claim_ref.is_none() => storage(&spec.capacity),
+            ("Pod", "Succeeded" | "Failed") => Self::Nothing,
+            ("Pod", _) if !spec.node_name.is_empty() => {
+                Self::Pod(Pod { reserved: reserved(&spec, &status), node: spec.node_name })
             }
-        } else if phase != "Succeeded" && phase != "Failed" {
-            amounts.cpu_millis = effective(&spec, |name| name == "cpu").try_into().unwrap_or(u64::MAX);
-            amounts.memory_bytes = Quantity(effective(&spec, |name| name == "memory")).whole();
-            amounts.gpus = Quantity(effective(&spec, is_gpu)).whole();
-        }
-        amounts.monthly_cost = prices.cost(&amounts, &spec.storage_class_name);
-        Ok(amounts)
+            ("Pod", _) if status.has("PodScheduled", "Unschedulable") => Self::Unschedulable,
+            _ => Self::Nothing,
+        })
     }
 }
 
-fn storage(quantities: &Quantities) -> u64 {
-    quantities.get("storage").map_or(0, |quantity| quantity.whole())
-}
-
-/// Whole devices, such as `nvidia.com/gpu` and `amd.com/gpu`. The slices of one have other names.
-fn is_gpu(resource: &str) -> bool {
-    resource.ends_with("/gpu") || matches!(resource, "gpu.intel.com/i915" | "gpu.intel.com/xe")
+impl Status {
+    fn has(&self, condition: &str, reason: &str) -> bool {
+        self.conditions.iter().any(|found| found.r#type == condition && found.reason == reason)
+    }
 }
 
 /// What the scheduler reserves for a Pod.
-fn effective(pod: &Spec, is_wanted: fn(&str) -> bool) -> u128 {
-    let request = |container: &Container| sum(&container.resources.requests, is_wanted);
+fn reserved(pod: &Spec, status: &Status) -> Quantities {
+    let is_refused = status.has("PodResizePending", "Infeasible") || status.resize == "Infeasible";
+    let statuses = status.container_statuses.iter().chain(&status.init_container_statuses);
+    let statuses: BTreeMap<_, _> = statuses.map(|status| (&status.name, status)).collect();
+    // During a resize a container holds the most of what it asks for, was granted and has.
+    let request = |container: &Container| {
+        let mut request = container.resources.as_ref().map(|resources| resources.requests.clone()).unwrap_or_default();
+        if let Some(Container { resources: Some(actual), allocated_resources, .. }) = statuses.get(&container.name) {
+            if is_refused {
+                request.clear();
+            }
+            merge(&mut request, &actual.requests, u128::max);
+            merge(&mut request, allocated_resources, u128::max);
+        }
+        request
+    };
     // An init container runs beside the sidecars that come before it.
-    let (mut sidecars, mut starting) = (0_u128, 0);
+    let (mut running, mut starting) = (Quantities::new(), Quantities::new());
     for container in &pod.init_containers {
-        let together = sidecars.saturating_add(request(container));
-        starting = starting.max(together);
+        let mut together = request(container);
+        for (name, quantity) in &mut together {
+            quantity.0 = quantity.0.saturating_add(running.get(name).map_or(0, |sidecars| sidecars.0));
+        }
+        merge(&mut starting, &together, u128::max);
         if container.restart_policy == "Always" {
-            sidecars = together;
+            running.extend(together);
         }
     }
-    let running = pod.containers.iter().map(request).fold(sidecars, u128::saturating_add);
-    let is_stated = pod.resources.requests.keys().any(|name| is_wanted(name));
-    let reserved = if is_stated { sum(&pod.resources.requests, is_wanted) } else { running.max(starting) };
-    reserved.saturating_add(sum(&pod.overhead, is_wanted))
+    for container in &pod.containers {
+        merge(&mut running, &request(container), u128::saturating_add);
+    }
+    merge(&mut running, &starting, u128::max);
+    merge(&mut running, &pod.resources.requests, |_, of_pod| of_pod);
+    merge(&mut running, &pod.overhead, u128::saturating_add);
+    running.extend((!pod.resource_claims.is_empty()).then(|| ("resourceClaims".into(), Quantity(1))));
+    running
 }
 
-fn sum(quantities: &Quantities, is_wanted: fn(&str) -> bool) -> u128 {
-    let wanted = quantities.iter().filter(|(name, _)| is_wanted(name));
-    wanted.map(|(_, quantity)| quantity.0).fold(0, u128::saturating_add)
+fn merge(into: &mut Quantities, other: &Quantities, by: fn(u128, u128) -> u128) {
+    for (name, quantity) in other {
+        let merged = into.entry(name.clone()).or_insert(Quantity(0));
+        merged.0 = by(merged.0, quantity.0);
+    }
 }
 
 #[cfg(test)]
@@ -132,8 +192,14 @@ mod tests {
     }
 
     fn pod(spec: &Value) -> (u64, u64) {
-        let amounts = Amounts::of(&well_known::POD, &json!({"spec": spec}).to_string(), &Prices::default()).unwrap();
-        (amounts.cpu_millis, amounts.memory_bytes)
+        with_status(spec, &json!({}))
+    }
+
+    fn with_status(spec: &Value, status: &Value) -> (u64, u64) {
+        let mut pod = json!({"spec": spec, "status": status});
+        pod["spec"]["nodeName"] = "worker".into();
+        let Ok(Request::Pod(Pod { reserved, .. })) = Request::of(&well_known::POD, &pod.to_string()) else { panic!() };
+        (reserved["cpu"].millis(), reserved["memory"].whole())
     }
 
     #[test]
@@ -157,18 +223,27 @@ mod tests {
     }
 
     #[test]
+    fn a_resize_counts_with_the_most_that_is_reserved_unless_it_was_refused() {
+        for (wanted, reason, expected) in [("96", "Infeasible", 2000), ("4", "Deferred", 4000), ("1", "", 2000)] {
+            let conditions = json!([{"type": "PodResizePending", "reason": reason}]);
+            let status = json!({"conditions": conditions, "containerStatuses": [container("2")]});
+            assert_eq!(with_status(&json!({"containers": [container(wanted)]}), &status).0, expected, "{reason}");
+        }
+    }
+
+    #[test]
     fn a_volume_counts_unless_its_claim_does() {
-        let bytes = |phase: &str| {
+        let counts = |phase: &str| {
             let volume = json!({"spec": {"claimRef": {"name": "data"}, "capacity": {"storage": "1Ki"}}, "status": {"phase": phase}});
-            Amounts::of(&well_known::VOLUME, &volume.to_string(), &Prices::default()).unwrap().storage_bytes
+            matches!(Request::of(&well_known::VOLUME, &volume.to_string()), Ok(Request::Storage { bytes: 1024, .. }))
         };
-        assert_eq!(["Bound", "Available", "Released"].map(bytes), [0, 1024, 1024]);
+        assert_eq!(["Bound", "Available", "Released"].map(counts), [false, true, true]);
     }
 
     #[test]
     fn absurd_requests_saturate_and_unreadable_ones_are_named() {
         assert_eq!(pod(&json!({"containers": [container("1e99"), container("1")]})).0, u64::MAX);
         let json = json!({"spec": {"containers": [container("lots")]}}).to_string();
-        assert!(Amounts::of(&well_known::POD, &json, &Prices::default()).unwrap_err().to_string().contains("\"lots\""));
+        assert!(Request::of(&well_known::POD, &json).err().unwrap().to_string().contains("\"lots\""));
     }
 }

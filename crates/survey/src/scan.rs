@@ -6,6 +6,7 @@ use earmark_cluster::Error;
 use earmark_core::{
     Text,
     kind::Kind,
+    node,
     owner::{Reason, Settings},
 };
 use earmark_engine::{
@@ -14,7 +15,12 @@ use earmark_engine::{
     owner::{Gap, Kinds, OwnerScan, Progress, Selection, Visit},
 };
 
-use crate::{Amounts, Prices, ScannedObject, State, requests};
+use crate::{
+    Prices, ScannedObject, State,
+    meter::Meter,
+    nodes::Node,
+    requests::{self, Request},
+};
 
 /// What a command makes of a survey.
 pub trait Fold {
@@ -28,6 +34,25 @@ pub trait Fold {
         false
     }
 
+    /// Whether the fold also takes what costs money outside Earmark's scope, as in `kube-system`.
+    fn counts_all_money(&self) -> bool {
+        false
+    }
+
+    /// Whether the fold needs this label of the nodes.
+    fn groups_by(&self, _key: &str) -> bool {
+        false
+    }
+
+    /// Takes each node that has a price, after all Pods.
+    fn add_node(&mut self, _name: &Text, _node: &Node) {}
+
+    /// Hears what could not be read for the prices.
+    fn warn(&mut self, _warning: Gap) {}
+
+    /// Hears what else the prices rest on.
+    fn note(&mut self, _note: Gap) {}
+
     /// Takes each object once, in no particular order.
     fn add(&mut self, scanned: &ScannedObject<'_>);
 }
@@ -37,6 +62,8 @@ pub trait Fold {
 pub struct Survey<'a> {
     pub context: &'a Context,
     pub settings: &'a Settings,
+    /// They say which pool a node is in.
+    pub nodes: &'a node::Settings,
     pub prices: &'a Prices,
     /// Empty for all. Naming any leaves out the cluster-scoped objects.
     pub namespaces: &'a [Text],
@@ -53,6 +80,10 @@ impl Survey<'_> {
         };
         let mut scan = OwnerScan::new(self.context.clone(), self.settings.clone(), selection);
         scan.with_claims = fold.needs_forecast();
+        if fold.counts_all_money() {
+            scan.unscoped = requests::are_made_by;
+        }
+        let meter = RefCell::new(Meter::read(self, fold).await);
         let forecaster = fold.needs_forecast().then(|| Forecaster::new(&scan));
         let fold = RefCell::new(fold);
         // One cause can touch every object, so each has a count and its first example.
@@ -67,11 +98,17 @@ impl Survey<'_> {
             };
             let Visit { json, object, decision, .. } = visit;
             let id = &object.record.id;
-            let amounts = Amounts::of(&id.kind, json.get(), self.prices).unwrap_or_else(|error| {
+            let request = Request::of(&id.kind, json.get()).unwrap_or_else(|error| {
                 doubt("objects whose requests cannot be read", &|| format!("{id}: {error}"));
-                Amounts::one_object()
+                Request::Nothing
             });
-            let scanned = ScannedObject::new(self.settings, json.get(), &object.record, &decision, amounts, forecast);
+            let amounts = meter.borrow_mut().measure(id, &request);
+            let mut scanned =
+                ScannedObject::new(self.settings, json.get(), &object.record, &decision, amounts, forecast);
+            scanned.is_unschedulable = matches!(request, Request::Unschedulable);
+            if !scanned.is_in_scope() && matches!(request, Request::Nothing) {
+                return;
+            }
             if scanned.state == State::Unowned
                 && let Some(problem) =
                     decision.problems.iter().find(|problem| problem.reason == Reason::UnreadableSource)
@@ -83,6 +120,7 @@ impl Survey<'_> {
         };
         let whole = |kind: &Kind| requests::are_made_by(kind) || fold.borrow().reads_whole(kind);
         let mut gaps = scan.run(whole, |resource, of| progress.begin(resource, of), visit).await?;
+        meter.into_inner().finish(fold.into_inner(), self.namespaces.is_empty());
         for (what, (count, example)) in doubts.into_inner() {
             gaps.push(Gap { subject: what.into(), cause: format!("{count}, such as where {example}") });
         }

@@ -17,7 +17,7 @@ pub enum State {
     Orphaned,
     /// A source gives it a team, which is not written yet.
     Pending,
-    /// It carries a team label, or has a team and is of a kind that is not labelled.
+    /// It carries a team label, or has a team and gets no label.
     Owned,
 }
 
@@ -42,6 +42,8 @@ pub struct ScannedObject<'a> {
     pub amounts: Amounts,
     /// Empty unless the fold needs it.
     pub forecast: Forecast,
+    /// It is a Pod for which the scheduler finds no node.
+    pub is_unschedulable: bool,
 }
 
 impl<'a> ScannedObject<'a> {
@@ -63,6 +65,9 @@ impl<'a> ScannedObject<'a> {
                 let state = if ownership.is_orphaned() { State::Orphaned } else { State::Owned };
                 (state, Some(team), label(record, &settings.service))
             }
+            (None, Some(team)) if decision.skip.is_some_and(Skip::is_out_of_scope) => {
+                (State::Owned, Some(team), ownership.value(&settings.service))
+            }
             (None, Some(team)) => (State::Pending, Some(team), ownership.value(&settings.service)),
             (None, None) => (State::Unowned, None, None),
         };
@@ -73,7 +78,23 @@ impl<'a> ScannedObject<'a> {
             State::Pending | State::Owned => true,
         });
         let (team, service) = (team.cloned().unwrap_or_default(), service.cloned().unwrap_or_default());
-        Self { json, record, decision, top: top.unwrap_or(record), state, team, service, amounts, forecast }
+        Self {
+            json,
+            record,
+            decision,
+            top: top.unwrap_or(record),
+            state,
+            team,
+            service,
+            amounts,
+            forecast,
+            is_unschedulable: false,
+        }
+    }
+
+    /// Of any other object only the money counts.
+    pub fn is_in_scope(&self) -> bool {
+        !self.decision.skip.is_some_and(Skip::is_out_of_scope)
     }
 
     /// Whether Kubernetes made the object for itself, as it does its own roles and each `kube-root-ca.crt`.

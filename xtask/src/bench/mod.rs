@@ -32,7 +32,7 @@ pub enum Part {
     Large,
     /// A renamed team and a changed node rule beside the write limit, and writes at rest
     Convergence,
-    /// Memory with 150,000 Pods, 5,000 nodes and 200 Teams, and one Team's change
+    /// Memory with 150,000 Pods, 5,000 nodes and 200 Teams, one Team's change, and reports
     Teams,
     /// Calls and open files with 1,000 CRDs
     Kinds,
@@ -72,7 +72,7 @@ pub fn run(Args { parts, binary }: Args) -> anyhow::Result<()> {
         convergence::run(&binary);
     }
     if is_chosen(Part::Teams) {
-        teams::run(&binary);
+        teams::run(&binary)?;
     }
     if is_chosen(Part::Kinds) {
         kinds::run(&binary)?;

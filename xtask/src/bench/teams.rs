@@ -7,13 +7,13 @@ use std::{
     time::{Duration, Instant},
 };
 
-use earmark_lab::{Lab, wait_until};
+use earmark_lab::{Lab, Run, Scratch, wait_until};
 use serde_json::{Value, json};
 
 use super::{
     cluster::{Release, in_parallel},
     real, row,
-    scale::mebibytes,
+    scale::{measure, mebibytes},
 };
 
 const TEAMS: usize = 200;
@@ -25,7 +25,7 @@ const AFFECTED_WORKLOADS: usize = 20;
 const LIMIT: u32 = 50;
 const PATH: &str = "/apis/earmark.dev/v1/teams";
 
-pub fn run(binary: &Path) {
+pub fn run(binary: &Path) -> anyhow::Result<()> {
     let lab = Lab::builder().without_controller_manager().start();
     lab.apply(&lab.earmark_command(binary, "crds").run());
     lab.wait_for_crds();
@@ -48,12 +48,19 @@ pub fn run(binary: &Path) {
         (release.add_workload(&release.name), release)
     };
     in_parallel(WORKLOADS, |number| {
-        let (pod, release) = workload(number);
-        (0..REPLICAS).for_each(|_| drop(release.create("api/v1", "pods", &pod)));
+        let (mut pod, release) = workload(number);
+        for replica in 0..REPLICAS {
+            pod["spec"]["nodeName"] = format!("node-{}", (number * REPLICAS + replica) % NODES).into();
+            release.create("api/v1", "pods", &pod);
+        }
     });
     in_parallel(NODES, |number| {
         let labels = json!({"pool": format!("team-{}", 1 + number % (TEAMS - 1))});
-        lab.create("/api/v1/nodes", &json!({"metadata": {"name": format!("node-{number}"), "labels": labels}}));
+        let status = json!({"capacity": {"cpu": "16", "memory": "64Gi"}});
+        lab.create(
+            "/api/v1/nodes",
+            &json!({"metadata": {"name": format!("node-{number}"), "labels": labels}, "status": status}),
+        );
     });
 
     server.restart();
@@ -85,6 +92,32 @@ pub fn run(binary: &Path) {
     row("A Team changes, 1,000 of those objects affected", ours, reference, "≤ 1.2 ×", seconds <= 1.2 * allowed);
     let ours = format!("{meanwhile:.1} ms, {:.2} ×", meanwhile / idle);
     row("A Pod's creation meanwhile, p99", ours, format!("idle: {idle:.1} ms"), "≤ 2 ×", meanwhile <= 2.0 * idle);
+    drop(server);
+    reports(&lab, binary)
+}
+
+fn reports(lab: &Lab, binary: &Path) -> anyhow::Result<()> {
+    let (_, kubectl, _) = measure(&lab.kubectl("get pods -A -o name"))?;
+    let (saved, seconds, memory) =
+        measure(&lab.command(binary, "report -o json --config").arg(lab.file("none.yaml", "{}")))?;
+    let (ours, reference) = (
+        format!("{memory:.0} MiB; {seconds:.0} s, {:.1} ×", seconds / kubectl),
+        format!("`kubectl get pods -A -o name`: {kubectl:.0} s"),
+    );
+    row("`report` there", ours, reference, "≤ 200 MiB; ≤ 1.5 ×", memory <= 200.0 && seconds <= 1.5 * kubectl);
+
+    let (files, mut saved) = (Scratch::create(), serde_json::from_str::<Value>(&saved)?);
+    for hour in 0..720 {
+        saved["snapshot"]["time"] = format!("2026-09-{:02}T{:02}:00:00Z", 1 + hour / 24, hour % 24).into();
+        files.write(&format!("{}/{hour}.json", if hour < 72 { "days" } else { "rest" }), format!("{saved:#}"));
+    }
+    let from =
+        |folders| measure(&Run::new(binary).args("report -o totals --from").args(folders).current_dir(files.path()));
+    let ((_, tenth, _), (_, seconds, memory)) = (from("days")?, from("days rest")?);
+    let ours = format!("{memory:.0} MiB; {seconds:.1} s, {:.1} ×", seconds / tenth);
+    let holds = memory <= 100.0 && seconds <= 12.0 * tenth;
+    row("`report --from`, 720 of those reports", ours, format!("72 reports: {tenth:.2} s"), "≤ 100 MiB; ≤ 12 ×", holds);
+    Ok(())
 }
 
 /// The 99th percentile of a Pod's creation while `work` runs, in milliseconds.

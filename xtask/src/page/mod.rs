@@ -70,7 +70,7 @@ fn check_filter(browser: &Browser) -> anyhow::Result<()> {
 
 fn check_names(browser: &Browser) -> anyhow::Result<()> {
     let found = browser.evaluate("[document.images.length, document.title]")?;
-    same("images and title", &found, &json!([0, format!("Who owns what: {HOSTILE_CONTEXT} / shop")]))
+    same("images and title", &found, &json!([0, format!("Who owns what: {HOSTILE_CONTEXT} / --namespace shop")]))
 }
 
 fn check_narrow(browser: &Browser) -> anyhow::Result<()> {
@@ -96,6 +96,8 @@ fn check_large(browser: &Browser) -> anyhow::Result<()> {
     same("the number of rows", &rows()?, &json!(50))?;
     browser.click("//button[@id='more']")?;
     same("the number of rows", &rows()?, &json!(100))?;
+    browser.evaluate("dispatchEvent(new Event('beforeprint'))")?;
+    same("the number of printed rows", &rows()?, &json!(5000))?;
     browser.type_into("#words", "99999")?;
     same("the rows", &names(browser)?, &json!(["99999-stray"]))
 }

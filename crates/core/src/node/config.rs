@@ -127,6 +127,11 @@ fn checked(key: &str, items: &[String], check: impl Fn(&str) -> Result<(), Strin
 }
 
 impl Settings {
+    /// The label that names a node's pool, and that name.
+    pub fn pool_of<'a>(&self, labels: &'a crate::Map) -> Option<(&Text, &'a Text)> {
+        self.pool_labels.iter().find_map(|key| Some((key, labels.get(key).filter(|value| !value.is_empty())?)))
+    }
+
     /// Why a rule is not honoured by an Earmark that runs in the namespace `own`, if it is not.
     pub fn ignores(&self, rule: &RuleId, own: &str) -> Option<String> {
         let namespace = rule.namespace.as_str();

@@ -48,10 +48,7 @@ pub(super) fn resolve<'a>(
             put_back(&mut labels, key, recorded);
         }
     }
-    let pool = rules.settings.pool_labels.iter().find_map(|key| {
-        let value = labels.get(key).filter(|value| !value.is_empty())?;
-        Some((key, value.clone()))
-    });
+    let pool = rules.settings.pool_of(&labels).map(|(key, pool)| (key, pool.clone()));
     let is_protected = |key: &str| protection(pool.as_ref(), key).is_some();
     for key in inherited.iter().filter(|key| !is_protected(key)) {
         put_back(&mut labels, key, recorded);

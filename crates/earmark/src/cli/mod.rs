@@ -27,7 +27,7 @@ enum Command {
     /// Run the webhooks, reconcilers, metrics and probes
     Serve(Box<serve::Args>),
     #[command(flatten)]
-    OneShot(commands::Command),
+    OneShot(Box<commands::Command>),
     /// Check or print the configuration
     #[command(subcommand)]
     Config(config::Command),

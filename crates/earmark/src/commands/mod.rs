@@ -55,7 +55,7 @@ impl Command {
             Self::Plan(args) => plan::run(&args)?,
             Self::Diff(args) => return diff::run(&args).await,
             Self::Backfill(args) => backfill::run(&args).await?,
-            Self::Remove(args) => remove::run(&args).await?,
+            Self::Remove(args) => Box::pin(remove::run(&args)).await?,
             Self::Explain(args) => Box::pin(explain::run(&args)).await.map(|()| true)?,
             Self::Report(args) => report::run(&args).await?,
             Self::Routes(args) => routes::run(&args).await.map(|()| true)?,

@@ -73,14 +73,14 @@ impl Files {
     }
 
     /// The changes of the rules. A rule that names no namespace goes into `namespace`.
-    pub fn rules(self, namespace: &str) -> ProposedRules {
+    pub fn rules(&self, namespace: &str) -> ProposedRules {
         let Self { rules, prune, .. } = self;
-        let specs = rules.into_iter().map(|(kind, mut object)| {
+        let specs = rules.iter().map(|(kind, object)| {
             let field = |name: &str| object["metadata"][name].as_str().filter(|text| !text.is_empty());
-            let id = RuleId::new(kind, field("namespace").unwrap_or(namespace), field("name").unwrap_or_default());
-            (id, object["spec"].take())
+            let id = RuleId::new(*kind, field("namespace").unwrap_or(namespace), field("name").unwrap_or_default());
+            (id, object["spec"].clone())
         });
-        ProposedRules { specs: specs.collect(), prune }
+        ProposedRules { specs: specs.collect(), prune: *prune }
     }
 }
 

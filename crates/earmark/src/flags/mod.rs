@@ -46,6 +46,32 @@ impl ClusterArgs {
     }
 }
 
+#[derive(clap::Args)]
+pub struct ClustersArgs {
+    /// The kubeconfig file [default: $KUBECONFIG, ~/.kube/config, or the Pod's ServiceAccount]
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+    /// The kubeconfig's context to use. May repeat, for several clusters
+    #[arg(long = "context", value_name = "NAME")]
+    contexts: Vec<String>,
+}
+
+impl ClustersArgs {
+    /// Each cluster that is being read has its index in memory.
+    pub const AT_ONCE: usize = 4;
+
+    /// In the order of their names.
+    pub fn each(&self) -> Vec<ClusterArgs> {
+        let mut contexts: Vec<_> = self.contexts.iter().cloned().map(Some).collect();
+        contexts.sort();
+        contexts.dedup();
+        if contexts.is_empty() {
+            contexts.push(None);
+        }
+        contexts.into_iter().map(|context| ClusterArgs { kubeconfig: self.kubeconfig.clone(), context }).collect()
+    }
+}
+
 /// An environment variable, of which an empty one counts as unset.
 pub fn variable(name: &str) -> Option<String> {
     env::var_os(name).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into_owned())

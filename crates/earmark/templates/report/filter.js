@@ -1,6 +1,7 @@
 // The objects are lines of text, of which only the first matches become rows: 100,000 rows would stall a browser.
 
 const PAGE = 50;
+const MOST_PRINTED = 5000;
 const GROUP = 4;
 const STATE = 6;
 
@@ -38,6 +39,7 @@ function showMore() {
     for (const cell of cells) row.insertCell().textContent = cell;
   }
   more.hidden = rows.rows.length === matches.length;
+  more.textContent = `Show more of the other ${(matches.length - rows.rows.length).toLocaleString("en")}`;
 }
 
 /** @returns {void} */
@@ -59,4 +61,7 @@ words.addEventListener("input", filter);
 group.addEventListener("change", filter);
 state.addEventListener("change", filter);
 more.addEventListener("click", showMore);
+window.addEventListener("beforeprint", () => {
+  while (!more.hidden && rows.rows.length < MOST_PRINTED) showMore();
+});
 filter();

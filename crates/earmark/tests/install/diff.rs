@@ -63,6 +63,7 @@ fn populate(lab: &Lab) {
         lab.create(&format!("/apis/apps/v1/namespaces/{namespace}/deployments"), &object);
     }
     wait_eq("the number of Pods", deployments.len(), || lab.list("/api/v1/pods?labelSelector=app").len());
+    lab.schedule_pods();
     wait_until("the claim is bound", || {
         lab.get("/api/v1/namespaces/shop/persistentvolumeclaims/data")["status"]["phase"] == "Bound"
     });

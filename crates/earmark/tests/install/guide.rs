@@ -29,11 +29,12 @@ fn the_guide_leads_from_an_existing_cluster_to_teams_a_report_and_routes() {
         lab.list("/api/v1/namespaces/shop/pods").iter().map(|pod| field(&pod["metadata"]).clone()).collect()
     };
     wait_eq("the number of Pods", 2, || pods(|pod| &pod["uid"]).len());
+    lab.schedule_pods();
     let before = pods(|pod| &pod["uid"]);
     cluster.helm(Tool::HELM_4, "{}").run();
     lab.wait_for_crds();
 
-    let [draft, preview, apply, contact, report, route] = steps("guide.md");
+    let [draft, preview, apply, contact, report, save, month, route] = steps("guide.md");
     let assert_says = |printed: String, parts: &[&str]| {
         assert!(parts.iter().all(|part| printed.contains(part)), "not all of {parts:?} in:\n{printed}");
     };
@@ -47,6 +48,10 @@ fn the_guide_leads_from_an_existing_cluster_to_teams_a_report_and_routes() {
     assert_says(terminal.run(&contact), &["belongs to payments", "#pay-oncall"]);
     // A core for a month costs 23.08 at the default price.
     assert_says(terminal.run(&report), &["payments", "search", "23"]);
+    terminal.run(&save);
+    terminal.run(&month);
+    let bill = fs::read_to_string(terminal.directory.path().join("bill.csv")).unwrap();
+    assert_says(bill, &["cost-center,", ",4464.20,"]);
     terminal.directory.write("alertmanager.yml", "{route: {receiver: platform}, receivers: [{name: platform}]}");
     terminal.run(&route);
     for file in ["report.html", "generated.yml"] {

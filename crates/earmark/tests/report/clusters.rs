@@ -1,14 +1,14 @@
 //! Several clusters, and those that answer in part or not at all.
 
-use std::fs;
+use std::{fs, path::PathBuf};
 
 use earmark_lab::{Port, Run};
 use serde_json::{Value, json};
 
-use crate::scene::{LAB, report, rows};
+use crate::scene::{BINARY, LAB, report, rows};
 
 /// `east` and `west` are both the lab. Nothing listens for `down`.
-fn with_contexts(args: &str, closed: &Port) -> Run {
+fn kubeconfig(closed: &Port) -> PathBuf {
     let mut config: Value = serde_json::from_slice(&fs::read(LAB.kubeconfig()).unwrap()).unwrap();
     let mut down = config["clusters"][0].clone();
     down["name"] = "down".into();
@@ -16,8 +16,11 @@ fn with_contexts(args: &str, closed: &Port) -> Run {
     config["clusters"].as_array_mut().unwrap().push(down);
     let context = |(name, cluster)| json!({"name": name, "context": {"cluster": cluster, "user": "lab"}});
     config["contexts"] = json!([("east", "lab"), ("west", "lab"), ("down", "down")].map(context));
-    let file = LAB.file(&format!("kubeconfig-{}", closed.address().port()), config.to_string());
-    report("-n shop --kubeconfig").arg(file).args(args)
+    LAB.file(&format!("kubeconfig-{}", closed.address().port()), config.to_string())
+}
+
+fn with_contexts(args: &str, closed: &Port) -> Run {
+    report("-n shop --kubeconfig").arg(kubeconfig(closed)).args(args)
 }
 
 #[test]
@@ -37,6 +40,17 @@ fn a_cluster_that_cannot_be_reached_is_named_and_the_others_are_reported() {
 
     let page = with_contexts("--context down --context east -o html", &closed).output().stdout;
     assert!(page.contains("<li>cluster down: the API server cannot be reached"), "{page}");
+}
+
+#[test]
+fn diff_forecasts_each_cluster_and_names_one_that_is_down() {
+    let closed = Port::reserve();
+    let diff = LAB.command(BINARY, "diff -o json --context west --context down --context east --config - --kubeconfig");
+    let output = diff.arg(kubeconfig(&closed)).stdin("owners: {default: platform}").output();
+    let found: Value = serde_json::from_str(&output.stdout).unwrap();
+    assert_eq!((output.code, rows(&found["clusters"], "name")), (Some(1), vec!["east".into(), "west".into()]));
+    assert!(rows(&found["clusters"][1]["diff"]["moves"], "to").contains(&"platform".into()), "{found:#}");
+    assert!(found["failures"][0].as_str().unwrap().starts_with("cluster down: "), "{found:#}");
 }
 
 #[test]
@@ -60,7 +74,7 @@ fn a_forbidden_kind_is_named_and_the_rest_is_counted() {
         guest.request("GET", "/api/v1/namespaces/recipes/configmaps", &Value::Null).is_success()
     });
 
-    let output = guest.command(crate::scene::BINARY, "report -n recipes -o json --config -").stdin("{}").output();
+    let output = guest.command(BINARY, "report -n recipes -o json --config -").stdin("{}").output();
     let report: Value = serde_json::from_str(&output.stdout).unwrap();
     assert_eq!(output.code, Some(1));
     assert_eq!(rows(&report["kinds"], "name"), ["ConfigMap"]);

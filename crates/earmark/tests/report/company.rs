@@ -84,6 +84,7 @@ pub static COMPANY: LazyLock<Lab> = LazyLock::new(|| {
     wait_eq("the bound claims", CLAIMS.len(), bound);
     wait_eq("the phase", "Released", || lab.get("/api/v1/persistentvolumes/released")["status"]["phase"].clone());
     wait_eq("the Pods", 12, || lab.list("/api/v1/pods").len());
+    lab.schedule_pods();
     lab
 });
 

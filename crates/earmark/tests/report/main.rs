@@ -7,6 +7,7 @@ mod figures;
 mod hostile_names;
 mod idle;
 mod money;
+mod nodes;
 mod recipes;
 mod scene;
 mod teams;

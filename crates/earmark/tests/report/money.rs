@@ -67,10 +67,10 @@ fn every_breakdown_and_the_csv_add_up_to_the_total() {
     assert_near(sum("monthlyCost"), cost(&WHOLE));
     assert_near(sum("idleMonthlyCost"), WHOLE["idleObjects"].as_array().unwrap().iter().map(cost).sum());
     for line in [
-        ",lab,Pod,tokens,owned,cards,,1,2000,0,0,0,0,43.8,EUR,estimate from requests,payments,,,,0,4200",
-        ",lab,Pod,former,owned,pay,,1,4000,0,0,0,0,87.6,EUR,estimate from requests,commerce,,FormerName,,0,",
-        ",edge,Service,forgotten,unowned,,,1,0,0,0,0,1,14.6,EUR,estimate from requests,,,,NoEndpoints,14.6,",
-        ",,Namespace,default,unowned,,,1,0,0,0,0,0,0,EUR,estimate from requests,,kubernetes,,,0,",
+        ",lab,Pod,tokens,owned,cards,,1,2000,0,0,0,0,43.8,EUR,estimate from requests,payments,,,,0,4200,true",
+        ",lab,Pod,former,owned,pay,,1,4000,0,0,0,0,87.6,EUR,estimate from requests,commerce,,FormerName,,0,,true",
+        ",edge,Service,forgotten,unowned,,,1,0,0,0,0,1,14.6,EUR,estimate from requests,,,,NoEndpoints,14.6,,true",
+        ",,Namespace,default,unowned,,,1,0,0,0,0,0,0,EUR,estimate from requests,,kubernetes,,,0,,true",
     ] {
         assert!(csv.lines().any(|printed| printed == line), "{line}\n{csv}");
     }
@@ -84,7 +84,7 @@ fn any_label_groups_the_money_and_a_pod_has_that_of_its_workload() {
     assert_near(cost(named(&by["values"], "4100")), checkout);
     assert_near(cost(named(&by["values"], "4200")), 43.8);
     assert_near(cost(named(&by["values"], "")), cost(&WHOLE) - checkout - 43.8);
-    assert!(lines(&report("--by cost-center -n lab").run()).contains(&"4200 1 1 0 0 100% 2 - - - 43.80".into()));
+    assert!(lines(&report("--by cost-center -n lab").run()).contains(&"4200 43.80 2 - - - 1 100%".into()));
     assert!(report("--by").arg("not a key").fails().contains("not a valid label key"));
 }
 
@@ -108,6 +108,8 @@ fn a_bad_price_is_refused_by_its_key() {
         ("storageGiBMonth: '0,04'", "prices.storageGiBMonth: expected a number such as 0.25"),
         ("storageClasses: {fast: -0.1}", "prices.storageClasses.fast: a price is 0 or more"),
         ("currency: ''", "prices.currency: give up to 8 characters"),
+        ("nodes: [{pool: a, hour: -1}]", "prices.nodes[0].hour: a price is 0 or more"),
+        ("nodes: [{pool: a}]", "hour"),
         ("cpuHours: 1", "cpuHours"),
     ] {
         let file = files.write("prices.yaml", format!("prices: {{{prices}}}"));

@@ -41,6 +41,7 @@ pub static LAB: LazyLock<Lab> = LazyLock::new(|| {
     wait_eq("the Pods of shop", 2, || pods("shop"));
 
     wait_eq("the Pods of wild", 6, || pods("wild"));
+    lab.schedule_pods();
     lab.patch("/api/v1/namespaces/wild/pods/done/status", &json!({"status": {"phase": "Succeeded"}}));
     for (volume, phase) in [("bound", "Bound"), ("released", "Released")] {
         let path = format!("/api/v1/persistentvolumes/{volume}");

@@ -68,7 +68,10 @@ fn kubernetes_own_objects_are_shown_apart() {
     let others: Vec<_> = cluster_scoped.filter(|object| !ours.iter().any(|kind| object["kind"] == *kind)).collect();
     assert_eq!(others, Vec::<&Value>::new());
     let table = report("").run();
-    assert!(table.contains("(kubernetes)") && !table.contains("kube-root-ca.crt"), "{table}");
+    assert!(
+        WHOLE["ownership"]["kubernetes"]["total"].as_u64() > Some(0) && !table.contains("kube-root-ca.crt"),
+        "{table}"
+    );
 }
 
 #[test]
@@ -79,7 +82,7 @@ fn what_only_the_default_team_owns_does_not_count_as_having_an_owner() {
     assert_eq!((&ownership["nobody"]["total"], &found["teams"]), (&json!(0), &WHOLE["teams"]));
     assert_near(cost(&ownership["defaultTeam"]), cost(&WHOLE["ownership"]["nobody"]));
     let table = report("-n shop,lab --config").arg(&config).run();
-    assert!(table.contains("4 of 6 workloads have an owner (66%)") && table.contains("(default)"), "{table}");
+    assert!(table.contains("4 of 6 workloads have an owner.") && table.contains("(default)"), "{table}");
 }
 
 #[test]

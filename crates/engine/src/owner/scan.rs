@@ -88,6 +88,8 @@ pub struct OwnerScan {
     selection: Selection,
     /// Whether each decision lists the claims that match its object.
     pub with_claims: bool,
+    /// The kinds of which it also visits the objects that are out of scope.
+    pub unscoped: fn(&Kind) -> bool,
 }
 
 impl OwnerScan {
@@ -98,6 +100,7 @@ impl OwnerScan {
             cache: Cache::new(context, Arc::new(settings), watched, READS_PER_SECOND),
             selection,
             with_claims: false,
+            unscoped: |_| false,
         }
     }
 
@@ -142,7 +145,8 @@ impl OwnerScan {
         let served = discovery
             .served
             .iter()
-            .filter(|served| is_in_scope(&settings, served) && kinds.contains(&settings, &served.resource.kind));
+            .filter(|served| is_in_scope(&settings, served) || (self.unscoped)(&served.resource.kind))
+            .filter(|served| kinds.contains(&settings, &served.resource.kind));
         let mut resources: Vec<_> = served.map(|served| served.resource.clone()).collect();
         resources.retain(|resource| if resource.namespaced { namespaced } else { cluster_level });
         resources.sort_by_cached_key(|resource| {
@@ -156,16 +160,18 @@ impl OwnerScan {
         let read_as = ReadAs { kind: &query.resource.kind, namespace: None, whole: query.form == Form::Whole };
         let mut scan = Scan::new(&self.cache.context.api, query);
         let mut unreadable = 0;
+        let is_wanted =
+            |skip: Option<Skip>| (self.unscoped)(&query.resource.kind) || !skip.is_some_and(Skip::is_out_of_scope);
         while let Some(page) = scan.next_page().await.map_err(|error| describe_refusal(&error))? {
             let objects = page.iter().filter_map(|json| {
                 let object = Projection::parse(&settings, read_as, json.get()).inspect_err(|_| unreadable += 1).ok()?;
-                (!Skip::of(&settings, &object.record).is_some_and(Skip::is_out_of_scope)).then_some((json, object))
+                is_wanted(Skip::of(&settings, &object.record)).then_some((json, object))
             });
             let settings = &settings;
             stream::iter(objects)
                 .for_each_concurrent(CONCURRENCY, |(json, object)| async move {
                     let decision = self.resolve(settings, &object).await;
-                    if !decision.skip.is_some_and(Skip::is_out_of_scope) {
+                    if is_wanted(decision.skip) {
                         visit(Visit { resource: &query.resource, json, object, decision }).await;
                     }
                 })

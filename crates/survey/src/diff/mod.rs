@@ -126,7 +126,7 @@ pub async fn diff<P: Progress>(
 ) -> Result<Diff, Error> {
     let scan = async |settings: &Settings| {
         let mut tally = Tally::new(&settings.owners, forecast::tagged_kinds(&settings.cloud));
-        let survey = Survey { context, settings: &settings.owners, prices, namespaces: &[] };
+        let survey = Survey { context, settings: &settings.owners, nodes: &settings.nodes, prices, namespaces: &[] };
         let gaps = if settings.owners.config.enabled { survey.run(&mut tally, &progress()).await? } else { Vec::new() };
         if gaps.is_empty() && settings.owners.config.enabled {
             tally.warn_of_idle_claims();

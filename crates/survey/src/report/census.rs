@@ -1,15 +1,16 @@
 //! Adds objects up as they come, in any order. It keeps one small entry for each top-level object.
 
-use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
+use std::{cell::RefCell, cmp::Reverse, collections::BTreeMap, sync::Arc};
 
 use earmark_core::{Text, kind::Kind, label, owner::ObjectId};
 use earmark_engine::owner::{Gap, Progress};
+use jiff::Timestamp;
 
 use super::{
-    Apart, ByState, Directory, Entry, Failure, Family, Figures, Idle, Outdated, Report, Row,
+    Apart, ByState, Directory, Entry, Failure, Family, Figures, Idle, Outdated, Report, Row, Surveyed, Unschedulable,
     idle::{SNAPSHOT, Suspects},
 };
-use crate::{Fold, Prices, ScannedObject, State, Survey};
+use crate::{Capacity, Fold, Money, Prices, ScannedObject, State, Survey, nodes::Node};
 
 /// What a report is asked for.
 #[derive(Default)]
@@ -18,11 +19,16 @@ pub struct Question {
     pub by: Option<label::Key>,
     /// The only team to count, with the teams below it.
     pub team: Option<Text>,
+    /// Empty for all.
+    pub namespaces: Vec<Text>,
 }
 
 pub struct Census {
     question: Question,
     directory: Directory,
+    time: Timestamp,
+    surveyed: BTreeMap<Text, Surveyed>,
+    capacity: Capacity,
     /// Those of each cluster.
     prices: Vec<Prices>,
     figures: Figures,
@@ -40,11 +46,13 @@ pub struct Census {
     idle: Vec<Idle>,
     failures: Vec<Failure>,
     warnings: Vec<Failure>,
+    notes: Vec<Failure>,
+    unschedulable: Vec<Unschedulable>,
 }
 
 /// The census, while it reads one cluster.
 struct InCluster<'a> {
-    census: &'a mut Census,
+    census: &'a RefCell<Census>,
     name: &'a Text,
     survey: Survey<'a>,
     suspects: Suspects,
@@ -55,13 +63,55 @@ impl Fold for InCluster<'_> {
         *kind == SNAPSHOT
     }
 
+    fn counts_all_money(&self) -> bool {
+        true
+    }
+
+    fn groups_by(&self, key: &str) -> bool {
+        self.census.borrow().question.by.as_deref() == Some(key)
+    }
+
     fn add(&mut self, scanned: &ScannedObject<'_>) {
-        let Census { question, directory, .. } = &*self.census;
-        if question.team.as_ref().is_none_or(|team| directory.lineage(&scanned.team).contains(team)) {
-            let entry = Entry::new(scanned, self.survey.settings, question.by.as_deref());
-            self.census.count(self.name, entry);
+        let mut census = self.census.borrow_mut();
+        if !census.is_asked_for(&scanned.team) {
+            return;
+        }
+        let entry = Entry::new(scanned, self.survey.settings, census.question.by.as_deref());
+        census.count(self.name, entry);
+        if scanned.is_unschedulable {
+            let ObjectId { namespace, name, .. } = (*scanned.record.id).clone();
+            census.unschedulable.push(Unschedulable {
+                cluster: self.name.clone(),
+                namespace,
+                name,
+                group: scanned.team.clone(),
+            });
+        }
+        if scanned.is_in_scope() {
             self.suspects.add(self.name, scanned, self.survey.prices);
         }
+    }
+
+    fn add_node(&mut self, name: &Text, node: &Node) {
+        if !self.survey.namespaces.is_empty() {
+            return;
+        }
+        let mut census = self.census.borrow_mut();
+        if census.question.team.is_none() {
+            census.capacity.add(node.capacity);
+        }
+        let entry = Entry::of_node(name, node, self.survey.settings, census.question.by.as_deref());
+        if census.is_asked_for(&entry.group) && node.unrequested.total() > Money(0) {
+            census.count(self.name, entry);
+        }
+    }
+
+    fn warn(&mut self, warning: Gap) {
+        self.census.borrow_mut().warn(self.name, warning);
+    }
+
+    fn note(&mut self, Gap { subject, cause }: Gap) {
+        self.census.borrow_mut().notes.push(Failure { cluster: self.name.clone(), subject, cause });
     }
 }
 
@@ -71,6 +121,9 @@ impl Census {
         Self {
             question,
             directory,
+            time: Timestamp::now(),
+            surveyed: BTreeMap::new(),
+            capacity: Capacity::default(),
             prices: Vec::new(),
             figures: Figures::default(),
             clusters: BTreeMap::new(),
@@ -85,28 +138,40 @@ impl Census {
             idle: Vec::new(),
             failures: Vec::new(),
             warnings: Vec::new(),
+            notes: Vec::new(),
+            unschedulable: Vec::new(),
         }
     }
 
-    pub async fn add_cluster(&mut self, name: &Text, survey: Survey<'_>, progress: &dyn Progress) {
-        self.prices.push(survey.prices.clone());
+    /// Several of these may run side by side.
+    pub async fn add_cluster(census: &RefCell<Self>, name: &Text, survey: Survey<'_>, progress: &dyn Progress) {
+        census.borrow_mut().prices.push(survey.prices.clone());
         let mut settings = survey.settings.clone();
-        settings.read_also(self.question.by.as_slice());
+        settings.read_also(census.borrow().question.by.as_slice());
         let survey = Survey { settings: &settings, ..survey };
-        let mut fold = InCluster { census: self, name, survey, suspects: Suspects::default() };
-        let outcome = survey.run(&mut fold, progress).await;
-        let suspects = fold.suspects;
+        let mut fold = InCluster { census, name, survey, suspects: Suspects::default() };
+        let gaps = match survey.run(&mut fold, progress).await {
+            Ok(gaps) => gaps,
+            Err(error) => return census.borrow_mut().miss_cluster(name, error.to_string()),
+        };
+        let (mut idle, api) = (Vec::new(), &survey.context.api);
+        let unchecked = fold.suspects.check(&survey, &mut idle).await;
+        let system = api.get_as::<serde_json::Value>("/api/v1/namespaces/kube-system").await.ok().flatten();
+        let id = system.unwrap_or_default()["metadata"]["uid"].as_str().unwrap_or_default().into();
+
+        let mut census = census.borrow_mut();
         let in_cluster = |Gap { subject, cause }| Failure { cluster: name.clone(), subject, cause };
-        match outcome {
-            Ok(gaps) => {
-                // A cluster has its row even if it has no object in scope.
-                self.clusters.entry(name.clone()).or_default();
-                self.failures.extend(gaps.into_iter().map(in_cluster));
-                let unchecked = suspects.check(&survey, &mut self.idle).await;
-                self.warnings.extend(unchecked.into_iter().map(in_cluster));
-            }
-            Err(error) => self.miss_cluster(name, error.to_string()),
-        }
+        // A cluster has its row even if it has no object in scope.
+        census.clusters.entry(name.clone()).or_default();
+        let surveyed = Surveyed { context: api.context().into(), id, has_checked_idle: unchecked.is_empty() };
+        census.surveyed.insert(name.clone(), surveyed);
+        census.idle.append(&mut idle);
+        census.failures.extend(gaps.into_iter().map(in_cluster));
+        census.warnings.extend(unchecked.into_iter().map(in_cluster));
+    }
+
+    fn is_asked_for(&self, team: &Text) -> bool {
+        self.question.team.as_ref().is_none_or(|wanted| self.directory.lineage(team).contains(wanted))
     }
 
     pub fn miss_cluster(&mut self, name: &Text, cause: String) {
@@ -124,8 +189,8 @@ impl Census {
     }
 
     pub fn count(&mut self, cluster: &Text, entry: Entry) {
-        let Entry { id, top, state, apart, group, service, value, is_workload, amounts } = entry;
-        let one = Figures::of(state, amounts, is_workload);
+        let one = Figures::of(&entry);
+        let Entry { id, top, state, apart, group, service, value, amounts, .. } = entry;
         for figures in [
             &mut self.figures,
             self.clusters.entry(cluster.clone()).or_default(),
@@ -135,6 +200,7 @@ impl Census {
             self.values.entry(value.clone()).or_default(),
             match apart {
                 Some(Apart::Kubernetes) => &mut self.ownership.kubernetes,
+                Some(Apart::Unrequested) => &mut self.ownership.unrequested,
                 Some(Apart::Default) => &mut self.ownership.default_team,
                 None if state == State::Unowned => &mut self.ownership.nobody,
                 None => self.teams.entry(group.clone()).or_default(),
@@ -148,13 +214,14 @@ impl Census {
         let is_alike = |family: &Family| {
             family.group == group
                 && family.value == value
+                && family.apart == apart
                 && (family.state == State::Pending) == (state == State::Pending)
         };
         if let Some(&place) = places.iter().find(|place| is_alike(&self.families[**place])) {
             let family = &mut self.families[place];
             family.amounts += amounts;
             if id == top {
-                (family.state, family.apart, family.service) = (state, apart, service);
+                (family.state, family.service) = (state, service);
             }
         } else {
             places.push(self.families.len());
@@ -163,7 +230,17 @@ impl Census {
         }
     }
 
-    pub fn finish(self) -> Report {
+    pub fn finish(mut self) -> Report {
+        if !self.directory.differing.is_empty() {
+            let teams = self.directory.differing.iter().map(Text::as_str).collect::<Vec<_>>().join(", ");
+            let cause = format!("the clusters describe these differently, and the first context counts: {teams}");
+            self.notes.push(Failure { cluster: Text::default(), subject: "Teams".into(), cause });
+        }
+        // Clusters are read side by side.
+        for gaps in [&mut self.failures, &mut self.warnings, &mut self.notes] {
+            gaps.sort_by(|one, other| one.cluster.cmp(&other.cluster));
+        }
+        self.unschedulable.sort_unstable();
         let Self { question, directory, mut ownership, mut families, mut idle, .. } = self;
         families.sort_unstable_by(|a, b| a.rank().cmp(&b.rank()));
         idle.sort_unstable_by_key(|idle| {
@@ -201,6 +278,11 @@ impl Census {
             idle,
             failures: self.failures,
             warnings: self.warnings,
+            notes: self.notes,
+            unschedulable: self.unschedulable,
+            time: self.time,
+            surveyed: self.surveyed,
+            capacity: self.capacity,
             question,
             directory,
         }

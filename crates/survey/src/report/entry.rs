@@ -5,10 +5,14 @@ use std::sync::Arc;
 use earmark_core::{
     Text,
     owner::{ObjectId, Settings, Skip, Workloads, well_known},
+    team::CheckedClaim,
 };
 use serde_json::Value;
 
-use crate::{Amounts, ScannedObject, State};
+use crate::{
+    Amounts, ScannedObject, State,
+    nodes::{NODES, Node},
+};
 
 /// The datasource of `owners.default`.
 const DEFAULT: &str = "default";
@@ -19,8 +23,10 @@ const DEFAULT: &str = "default";
 pub enum Apart {
     /// Only `owners.default` gives it a team.
     Default,
-    /// Kubernetes made it for itself.
+    /// Kubernetes made it for itself, or it is in `kube-system` and has no team.
     Kubernetes,
+    /// It is the part of a node that no Pod requests, and no Team claims the pool.
+    Unrequested,
 }
 
 impl Apart {
@@ -40,15 +46,19 @@ pub struct Entry {
     /// Its value for the label that the report groups by, if any.
     pub value: Text,
     pub is_workload: bool,
+    /// Whether its kind gets labels.
+    pub is_labelled: bool,
     pub amounts: Amounts,
 }
 
 impl Entry {
     pub(super) fn new(scanned: &ScannedObject<'_>, settings: &Settings, by: Option<&str>) -> Self {
-        let apart = if scanned.is_built_in() {
+        let is_by_default = is_owned_by_default(scanned, settings);
+        let is_systems = scanned.record.id.namespace == "kube-system" && (is_by_default || scanned.team.is_empty());
+        let apart = if is_systems || scanned.is_built_in() {
             Some(Apart::Kubernetes)
         } else {
-            is_owned_by_default(scanned, settings).then_some(Apart::Default)
+            is_by_default.then_some(Apart::Default)
         };
         Self {
             id: Arc::clone(&scanned.record.id),
@@ -58,8 +68,32 @@ impl Entry {
             group: scanned.team.clone(),
             service: scanned.service.clone(),
             value: by.and_then(|key| value(scanned, key)).cloned().unwrap_or_default(),
-            is_workload: is_workload(scanned, &settings.workloads),
-            amounts: scanned.amounts,
+            is_workload: scanned.is_in_scope() && is_workload(scanned, &settings.workloads),
+            is_labelled: scanned.decision.skip != Some(Skip::KindNotLabelled),
+            amounts: Amounts { objects: scanned.is_in_scope().into(), ..scanned.amounts },
+        }
+    }
+
+    /// What no Pod requests of a node. A Team that claims the pool pays for it.
+    pub(super) fn of_node(name: &Text, node: &Node, settings: &Settings, by: Option<&str>) -> Self {
+        let claims_pool = |claim: &&CheckedClaim| {
+            claim.node_pool().zip(node.pool.as_ref()).is_some_and(|(wanted, pool)| wanted.is_match(pool))
+        };
+        let claim = settings.teams.claims().iter().find(claims_pool);
+        let team = claim.map(|claim| settings.team_name(&claim.team));
+        let of_team = |key| settings.teams.labels(team.as_ref()?).remove(key).filter(|_| settings.inherits(key));
+        let id = Arc::new(ObjectId::new(NODES.kind, "", name.clone()));
+        Self {
+            top: Arc::clone(&id),
+            id,
+            state: if team.is_some() { State::Owned } else { State::Unowned },
+            apart: team.is_none().then_some(Apart::Unrequested),
+            value: by.and_then(|key| node.labels.get(key).cloned().or_else(|| of_team(key))).unwrap_or_default(),
+            group: team.clone().unwrap_or_default(),
+            service: claim.and_then(|claim| claim.service.clone()).unwrap_or_default(),
+            is_workload: false,
+            is_labelled: false,
+            amounts: Amounts { monthly_cost: node.unrequested, ..Amounts::default() },
         }
     }
 }

@@ -4,6 +4,7 @@ use std::ops::AddAssign;
 
 use serde::Serialize;
 
+use super::Entry;
 use crate::{Amounts, Cost, Money, State};
 
 /// One measure, split by state.
@@ -51,6 +52,8 @@ pub fn percent(part: u64, whole: u64) -> f64 {
 pub struct Figures {
     #[serde(flatten)]
     pub objects: Share,
+    /// The objects of the kinds that get labels, which coverage is of.
+    pub labelled: Share,
     pub cpu_millis: Share,
     pub memory_bytes: Share,
     pub storage_bytes: Share,
@@ -58,16 +61,14 @@ pub struct Figures {
     pub load_balancers: Share,
     pub workloads: Share,
     pub monthly_cost: Cost,
-    /// The total of `monthly_cost`, in the unit of [`Money`].
-    #[serde(skip)]
-    pub money: Share,
 }
 
 impl Figures {
-    pub(super) fn of(state: State, amounts: Amounts, is_workload: bool) -> Self {
+    pub(super) fn of(&Entry { state, amounts, is_workload, is_labelled, .. }: &Entry) -> Self {
         let share = |amount| Share::of(state, amount);
         Self {
             objects: share(amounts.objects),
+            labelled: share(if is_labelled { amounts.objects } else { 0 }),
             cpu_millis: share(amounts.cpu_millis),
             memory_bytes: share(amounts.memory_bytes),
             storage_bytes: share(amounts.storage_bytes),
@@ -75,7 +76,6 @@ impl Figures {
             load_balancers: share(amounts.load_balancers),
             workloads: share(is_workload.into()),
             monthly_cost: amounts.monthly_cost,
-            money: share(amounts.monthly_cost.total().0),
         }
     }
 
@@ -99,6 +99,7 @@ impl Figures {
 impl AddAssign<&Self> for Figures {
     fn add_assign(&mut self, other: &Self) {
         self.objects += other.objects;
+        self.labelled += other.labelled;
         self.cpu_millis += other.cpu_millis;
         self.memory_bytes += other.memory_bytes;
         self.storage_bytes += other.storage_bytes;
@@ -106,6 +107,5 @@ impl AddAssign<&Self> for Figures {
         self.load_balancers += other.load_balancers;
         self.workloads += other.workloads;
         self.monthly_cost += other.monthly_cost;
-        self.money += other.money;
     }
 }

@@ -3,8 +3,8 @@
 use earmark_core::{Text, owner::ObjectId};
 use serde::{Serialize, Serializer};
 
-use super::{Apart, ByState, Failure, Family, Figures, Idle, Outdated, Report, Row, TeamRow};
-use crate::{Amounts, Cost, ESTIMATE, State};
+use super::{Apart, ByState, Failure, Family, Figures, Idle, Outdated, Report, Row, TeamRow, Unschedulable};
+use crate::{Amounts, Capacity, Cost, ESTIMATE, State};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -14,6 +14,7 @@ struct Json<'a> {
     coverage: Option<f64>,
     currency: &'a str,
     cost_basis: &'a str,
+    capacity: Capacity,
     ownership: &'a ByState,
     clusters: &'a [Row],
     groups: &'a [Row],
@@ -26,8 +27,10 @@ struct Json<'a> {
     orphaned_objects: Vec<&'a Family>,
     outdated_objects: Vec<OutdatedFamily<'a>>,
     idle_objects: &'a [Idle],
+    unschedulable_pods: &'a [Unschedulable],
     failures: &'a [Failure],
     warnings: &'a [Failure],
+    notes: &'a [Failure],
 }
 
 #[derive(Serialize)]
@@ -69,9 +72,10 @@ impl Serialize for Report {
         };
         let json = Json {
             figures: &self.figures,
-            coverage: self.figures.objects.coverage(),
+            coverage: self.figures.labelled.coverage(),
             currency: &self.currency,
             cost_basis: ESTIMATE,
+            capacity: self.capacity,
             ownership: &self.ownership,
             clusters: &self.clusters,
             groups: &self.groups,
@@ -86,6 +90,8 @@ impl Serialize for Report {
             idle_objects: &self.idle,
             failures: &self.failures,
             warnings: &self.warnings,
+            notes: &self.notes,
+            unschedulable_pods: &self.unschedulable,
         };
         json.serialize(serializer)
     }

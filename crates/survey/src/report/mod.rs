@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! ScannedObject ─┬─▶ entry ─▶ census ─┬─▶ Report
-//!           └─▶ idle ────────────┘
+//!                └─▶ idle ────────────┘
 //! ```
 
 mod census;
@@ -10,13 +10,16 @@ mod entry;
 mod figures;
 mod idle;
 mod json;
+mod snapshot;
 mod teams;
 
-use std::{cmp::Reverse, fmt, sync::Arc};
+use std::{cmp::Reverse, collections::BTreeMap, fmt, sync::Arc};
 
 use earmark_core::{Text, owner::ObjectId};
+use jiff::Timestamp;
 use serde::Serialize;
 
+use self::snapshot::Surveyed;
 pub use self::{
     census::{Census, Question},
     entry::{Apart, Entry},
@@ -24,11 +27,17 @@ pub use self::{
     idle::{Idle, IdleReason},
     teams::{Directory, Outdated, TeamRow},
 };
-use crate::{Amounts, Cost, State};
+use crate::{Amounts, Capacity, Cost, State};
 
 /// The lists are sorted with the most expensive first.
 pub struct Report {
     pub question: Question,
+    /// When the reading began.
+    pub time: Timestamp,
+    /// By the names that `clusters` has.
+    surveyed: BTreeMap<Text, Surveyed>,
+    /// Nothing, if the question is of a part of the cluster.
+    pub capacity: Capacity,
     pub directory: Directory,
     /// The key of the team label.
     pub label: Text,
@@ -52,10 +61,22 @@ pub struct Report {
     pub unknown_groups: Vec<Text>,
     pub families: Vec<Family>,
     pub idle: Vec<Idle>,
+    /// The Pods for which there is no node, and which so cost nothing.
+    pub unschedulable: Vec<Unschedulable>,
     /// What the figures lack.
     pub failures: Vec<Failure>,
     /// What could not be read beyond the objects that are counted.
     pub warnings: Vec<Failure>,
+    /// What else a reader should know of the figures.
+    pub notes: Vec<Failure>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Unschedulable {
+    pub cluster: Text,
+    pub namespace: Text,
+    pub name: Text,
+    pub group: Text,
 }
 
 /// Each object is in one of these.
@@ -68,6 +89,14 @@ pub struct ByState {
     pub default_team: Figures,
     pub nobody: Figures,
     pub kubernetes: Figures,
+    pub unrequested: Figures,
+}
+
+impl ByState {
+    fn all_mut(&mut self) -> [&mut Figures; 6] {
+        let Self { teams, unknown_teams, default_team, nobody, kubernetes, unrequested } = self;
+        [teams, unknown_teams, default_team, nobody, kubernetes, unrequested]
+    }
 }
 
 #[derive(Serialize)]
@@ -100,7 +129,7 @@ pub struct Failure {
 
 impl Report {
     pub fn families_in(&self, state: State) -> impl Iterator<Item = &Family> + Clone {
-        self.families.iter().filter(move |family| family.state == state)
+        self.families.iter().filter(move |family| family.state == state && family.apart != Some(Apart::Unrequested))
     }
 
     /// Those that someone should look at: Kubernetes' own are left out.

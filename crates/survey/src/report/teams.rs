@@ -1,11 +1,15 @@
 //! What a label's value stands for: the team's present name, its parents and its contacts.
 
-use std::{cmp::Reverse, collections::BTreeMap, sync::Arc};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use earmark_core::{
     Text,
     owner::Settings,
-    team::{Contact, Teams},
+    team::{Contact, Team, TeamSpec, Teams},
 };
 use serde::Serialize;
 
@@ -50,6 +54,8 @@ pub struct Directory {
     pub(super) settings: Settings,
     /// False if some cluster has no list of teams, or one that could not be read. Any name may then be a team's.
     pub(super) is_complete: bool,
+    /// The Teams that two clusters describe differently, whatever they claim there.
+    pub(super) differing: BTreeSet<Text>,
 }
 
 impl Directory {
@@ -59,7 +65,11 @@ impl Directory {
         let teams = Teams::new(all().rev().flat_map(|settings| settings.teams.iter()).cloned());
         let mut settings = first.with_teams(Arc::new(teams));
         settings.config.groups.extend(others.iter().flat_map(|other| other.config.groups.clone()));
-        Self { settings, is_complete: all().all(Settings::lists_teams) }
+        let description = |team: &Team| TeamSpec { owns: Vec::new(), ..team.spec.clone() };
+        let differs = |team: &&Team| settings.teams.get(&team.name).map(description) != Some(description(team));
+        let differing =
+            others.iter().flat_map(|other| other.teams.iter()).filter(differs).map(|team| team.name.clone()).collect();
+        Self { settings, is_complete: all().all(Settings::lists_teams), differing }
     }
 
     pub fn present_name(&self, value: &str) -> Text {

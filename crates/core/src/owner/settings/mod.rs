@@ -165,7 +165,7 @@ impl Settings {
         self.managed().any(|managed| managed == key)
     }
 
-    pub(crate) fn inherits(&self, key: &str) -> bool {
+    pub fn inherits(&self, key: &str) -> bool {
         self.inherit.iter().any(|inherited| inherited == key)
     }
 

@@ -2,12 +2,17 @@
 
 use std::io;
 
-use super::sections::Section;
+use earmark_survey::diff::Diff;
+
+use super::sections::{self, Section};
 use crate::output;
 
-pub fn print(summary: &str, sections: &[Section]) -> io::Result<()> {
-    output::line(summary)?;
-    for Section { title, header, rows, left_out } in sections {
+/// `cluster` is its name among several.
+pub fn print(cluster: Option<&str>, diff: &Diff) -> io::Result<()> {
+    let heading =
+        cluster.into_iter().flat_map(|name| [String::new(), format!("## Cluster {}", cell(name)), String::new()]);
+    heading.chain([sections::summary(diff)]).try_for_each(|line| output::line(&line))?;
+    for Section { title, header, rows, left_out } in &sections::of(diff) {
         let row =
             |cells: &[String]| format!("| {} |", cells.iter().map(|text| cell(text)).collect::<Vec<_>>().join(" | "));
         let top =

@@ -10,12 +10,14 @@ use std::{io, path::PathBuf, process::ExitCode, sync::Arc};
 use anyhow::Context;
 use earmark_engine::{controller::obstacle::Installed, team};
 use earmark_survey::diff::{self, Diff, Proposal};
+use futures::{StreamExt, stream};
+use serde_json::json;
 
 use self::sections::Section;
 use super::{read_only, team_files::Files};
 use crate::{
-    config::{Chosen, ConfigArgs},
-    flags::{ClusterArgs, Usage},
+    config::{Chosen, ConfigArgs, Local},
+    flags::{ClusterArgs, ClustersArgs, Usage},
     output,
 };
 
@@ -28,7 +30,7 @@ pub struct Args {
     #[arg(long, requires = "paths")]
     prune: bool,
     #[command(flatten)]
-    cluster: ClusterArgs,
+    clusters: ClustersArgs,
     #[command(flatten)]
     config: ConfigArgs,
     /// Exit with status 1 if anything would change, and with 2 on any failure
@@ -60,24 +62,41 @@ pub async fn run(args: &Args) -> anyhow::Result<ExitCode> {
 
 /// Returns whether anything would change.
 async fn print(args: &Args) -> anyhow::Result<bool> {
-    let diff = Box::pin(forecast(args)).await?;
-    let (summary, sections) = (sections::summary(&diff), sections::of(&diff));
-    match args.output {
-        Format::Table => table(&summary, sections)?,
-        Format::Json => output::json(&diff)?,
-        Format::Markdown => markdown::print(&summary, &sections)?,
+    let (local, clusters) = (args.config.local()?, args.clusters.each());
+    let files = Files::read(&args.paths, args.prune, &local.settings.jobs.owners.workloads)?;
+    let forecasts = stream::iter(&clusters).map(|cluster| Box::pin(forecast(cluster, &local, &files)));
+    let outcomes: Vec<_> = forecasts.buffered(ClustersArgs::AT_ONCE).collect().await;
+    let (mut diffs, mut errors) = (Vec::new(), Vec::new());
+    for (cluster, outcome) in clusters.iter().zip(outcomes) {
+        let name = cluster.context.as_deref().filter(|_| clusters.len() > 1);
+        let place = name.map(|name| format!("cluster {name}: ")).unwrap_or_default();
+        match outcome {
+            Ok(diff) => {
+                errors.extend(diff.failures.iter().map(|gap| format!("{place}{}: {}", gap.subject, gap.cause)));
+                diffs.push((name, diff));
+            }
+            Err(error) if name.is_none() => return Err(error),
+            Err(error) => errors.push(format!("{place}{error:#}")),
+        }
     }
-    for gap in &diff.failures {
-        output::aside(&format!("error: {}: {}", gap.subject, gap.cause));
+    match (args.output, diffs.as_slice()) {
+        (Format::Json, [(None, diff)]) => output::json(diff)?,
+        (Format::Json, _) => {
+            let clusters: Vec<_> = diffs.iter().map(|(name, diff)| json!({"name": name, "diff": diff})).collect();
+            output::json(&json!({"clusters": clusters, "failures": errors}))?;
+        }
+        (Format::Table, _) => diffs.iter().try_for_each(|(name, diff)| table(*name, diff))?,
+        (Format::Markdown, _) => diffs.iter().try_for_each(|(name, diff)| markdown::print(*name, diff))?,
     }
-    anyhow::ensure!(diff.failures.is_empty(), "a part of the cluster could not be read, so more may change");
-    Ok(diff.has_changes())
+    for error in &errors {
+        output::aside(&format!("error: {error}"));
+    }
+    anyhow::ensure!(errors.is_empty(), "a part of the cluster could not be read, so more may change");
+    Ok(diffs.iter().any(|(_, diff)| diff.has_changes()))
 }
 
-async fn forecast(args: &Args) -> anyhow::Result<Diff> {
-    let local = args.config.local()?;
-    let files = Files::read(&args.paths, args.prune, &local.settings.jobs.owners.workloads)?;
-    let mut context = read_only(args.cluster.connect().await?);
+async fn forecast(cluster: &ClusterArgs, local: &Local, files: &Files) -> anyhow::Result<Diff> {
+    let mut context = read_only(cluster.connect().await?);
     let api = &context.api;
     let (Chosen { settings: installed, server }, warning) = local.present(api).await?;
     let proposed = if local.is_given { &local.settings } else { &installed };
@@ -98,9 +117,11 @@ async fn forecast(args: &Args) -> anyhow::Result<Diff> {
     Ok(diff)
 }
 
-fn table(summary: &str, sections: Vec<Section>) -> io::Result<()> {
-    output::line(summary)?;
-    for Section { title, header, rows, left_out } in sections {
+/// `cluster` is its name among several.
+fn table(cluster: Option<&str>, diff: &Diff) -> io::Result<()> {
+    cluster.iter().try_for_each(|name| output::line("").and_then(|()| output::line(&format!("Cluster {name}:"))))?;
+    output::line(&sections::summary(diff))?;
+    for Section { title, header, rows, left_out } in sections::of(diff) {
         output::line("")?;
         output::line(&format!("{title}:"))?;
         let header: Vec<_> = header.iter().map(|name| name.to_uppercase()).collect();

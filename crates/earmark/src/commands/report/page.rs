@@ -6,14 +6,20 @@ use std::{
 };
 
 use askama::Template;
-use earmark_core::{Text, owner::ObjectId};
-use earmark_survey::{
-    Amounts, Money, State,
-    report::{Apart, Family, Figures, Idle, Outdated, Report, Row, Share, percent},
+use earmark_core::{
+    Text,
+    owner::{ObjectId, well_known},
 };
-use jiff::Timestamp;
+use earmark_survey::{
+    Amounts, Capacity, Money, State,
+    bill::{self, Cents},
+    report::{Apart, Family, Idle, Report, Row, percent},
+};
 
-use super::{units, words};
+use super::{
+    summary::{self, MoneyRow, Summary, with_money},
+    units,
+};
 use crate::output::plain;
 
 const STYLE: &str = include_str!("../../../templates/report/page.css");
@@ -22,24 +28,78 @@ const SCRIPT: &str = include_str!("../../../templates/report/filter.js");
 /// A list of what to do next stops here. The table at the end has all.
 const MOST_SHOWN: usize = 5;
 
+/// The page of saved reports, and the frame of a live one's.
+#[derive(Template)]
+#[template(path = "report/bill.html")]
+struct BillPage<'a> {
+    summary: Summary<'a>,
+}
+
 #[derive(Template)]
 #[template(path = "report/page.html")]
 struct Page<'a> {
+    summary: Summary<'a>,
     report: &'a Report,
-    /// The clusters, namespaces and team that were asked for.
-    scope: String,
-    time: Timestamp,
     /// By cluster and top-level object.
     idle: HashMap<(&'a Text, &'a ObjectId), &'a Idle>,
 }
 
-pub fn write(report: &Report, namespaces: &[Text], out: &mut dyn Write) -> io::Result<()> {
-    let clusters: Vec<_> = report.clusters.iter().map(|row| row.name.as_str()).collect();
-    let team = report.question.team.as_deref().unwrap_or_default();
-    let mut scope = vec![clusters.join(", "), namespaces.join(", "), team.to_owned()];
-    scope.retain(|part| !part.is_empty());
+pub fn write(summary: Summary<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let Some(report) = summary.report else { return BillPage { summary }.write_into(out) };
     let idle = report.idle.iter().map(|idle| ((&idle.cluster, &*idle.top), idle)).collect();
-    Page { report, scope: scope.join(" / "), time: Timestamp::now(), idle }.write_into(out)
+    Page { summary, report, idle }.write_into(out)
+}
+
+/// The teams, or the values of the label.
+struct MoneyTable<'a> {
+    title: &'a str,
+    rows: Vec<MoneyRow<'a>>,
+    /// What fills a bar.
+    largest: Money,
+    has_contacts: bool,
+}
+
+fn money_tables(summary: Summary<'_>) -> Vec<MoneyTable<'_>> {
+    let tables = [("team", summary.teams()), (summary.bill.by.as_str(), summary.values())];
+    let tables = tables.into_iter().filter(|(_, rows)| !rows.is_empty()).map(|(title, rows)| MoneyTable {
+        title,
+        largest: rows.iter().map(|row| row.line.total.money()).max().unwrap_or_default(),
+        has_contacts: rows.iter().any(|row| !row.contacts.is_empty()),
+        rows,
+    });
+    tables.collect()
+}
+
+impl MoneyRow<'_> {
+    /// The class that gives its colour, and its name.
+    fn look(&self) -> (&'static str, &str) {
+        match self.line.name.as_str() {
+            "" => ("default", "Without the label"),
+            bill::DEFAULT => ("default", "Only the default team"),
+            bill::UNOWNED => ("unowned", "No owner"),
+            bill::KUBERNETES => ("kubernetes", "Kubernetes itself"),
+            bill::UNREQUESTED => ("unrequested", "Not requested by any Pod"),
+            name => (if self.is_unknown { "unknown" } else { "owned" }, self.display_name.unwrap_or(name)),
+        }
+    }
+
+    fn requests(&self) -> [String; 4] {
+        requests(&self.figures.copied().unwrap_or_default().totals())
+    }
+}
+
+/// With cents where it is someone's part of an invoice.
+fn amount(summary: Summary<'_>, cents: Cents) -> String {
+    let number = if summary.bill.is_scaled { units::exact_money } else { units::money };
+    number(cents.money(), &summary.bill.currency)
+}
+
+fn signed(summary: Summary<'_>, cents: Cents) -> String {
+    match cents.0 {
+        0 => String::new(),
+        1.. => format!("+{}", amount(summary, cents)),
+        _ => format!("−{}", amount(summary, cents)),
+    }
 }
 
 /// One bar in parts, with its legend.
@@ -77,14 +137,14 @@ struct Case {
 
 struct Breakdown<'a> {
     title: &'a str,
-    rows: &'a [Row],
+    rows: Vec<&'a Row>,
     /// What the row with the empty name stands for.
     nameless: &'static str,
 }
 
 impl Page<'_> {
     fn money(&self, amount: Money) -> String {
-        units::money(amount, &self.report.currency)
+        self.summary.money(amount)
     }
 
     /// A team's own report needs no chart of who has an owner.
@@ -92,39 +152,44 @@ impl Page<'_> {
         if self.report.question.team.is_some() {
             return vec![self.spending()];
         }
-        vec![
-            self.ownership("of the money has an owner", |of| of.money, &|amount| self.money(Money(amount))),
-            self.ownership("of the workloads have an owner", |of| of.workloads, &units::count),
-            self.spending(),
-        ]
+        vec![self.ownership(), self.spending()]
     }
 
-    fn ownership(&self, title: &'static str, measure: fn(&Figures) -> Share, unit: &dyn Fn(u64) -> String) -> Chart {
-        let ownership = &self.report.ownership;
-        let (teams, total) = (measure(&ownership.teams), measure(&self.report.figures).total);
+    fn ownership(&self) -> Chart {
+        let (ownership, total) = (&self.report.ownership, self.report.figures.cost());
         let parts = [
-            ("owned", "Owned by a team", teams.owned),
-            ("pending", "Owned, label not written yet", teams.pending),
-            ("default", "Only the default team", measure(&ownership.default_team).total),
-            ("unknown", "A team that does not exist", measure(&ownership.unknown_teams).total),
-            ("unowned", "No owner", measure(&ownership.nobody).total),
+            ("owned", "Owned by a team", &ownership.teams),
+            ("default", "Only the default team", &ownership.default_team),
+            ("unknown", "A team that does not exist", &ownership.unknown_teams),
+            ("unowned", "No owner", &ownership.nobody),
+            ("kubernetes", "Kubernetes itself", &ownership.kubernetes),
+            ("unrequested", "Not requested by any Pod", &ownership.unrequested),
         ];
-        let parts = parts.into_iter().filter(|(_, _, amount)| *amount > 0).map(|(class, name, amount)| Part {
-            class,
-            name: name.into(),
-            amount: unit(amount),
-            length: percent(amount, total),
-        });
-        Chart { title, figure: units::whole_percent(teams.total, total), parts: parts.collect() }
+        let parts =
+            parts.into_iter().filter(|(.., figures)| figures.cost() > Money(0)).map(|(class, name, figures)| Part {
+                class,
+                name: name.into(),
+                amount: self.money(figures.cost()),
+                length: percent(figures.cost().0, total.0),
+            });
+        Chart { title: "of the money has an owner", figure: self.summary.owned_share(), parts: parts.collect() }
     }
 
     fn spending(&self) -> Chart {
         let amounts = self.report.figures.totals();
         let (cost, [cpu, memory, storage, gpus]) = (amounts.monthly_cost, requests(&amounts));
+        let Capacity { cpu_millis, memory_bytes, gpus: all_gpus, .. } = self.report.capacity;
+        let [all_cpu, all_memory, _, all_gpus] =
+            requests(&Amounts { cpu_millis, memory_bytes, gpus: all_gpus, ..Amounts::default() });
+        let of = |requested: String, all: String| match (requested.is_empty(), all.is_empty()) {
+            (_, true) => requested,
+            (true, _) => format!("none of {all} requested"),
+            _ => format!("{requested} of {all} requested"),
+        };
         let parts = [
-            ("cpu", "CPU", cpu, cost.cpu),
-            ("memory", "Memory", memory, cost.memory),
-            ("gpu", "GPUs", gpus, cost.gpu),
+            ("cpu", "CPU", of(cpu, all_cpu), cost.cpu),
+            ("memory", "Memory", of(memory, all_memory), cost.memory),
+            ("gpu", "GPUs", of(gpus, all_gpus), cost.gpu),
             ("storage", "Storage", storage, cost.storage),
             ("balancer", "Load balancers", units::count(amounts.load_balancers), cost.load_balancer),
         ];
@@ -134,28 +199,7 @@ impl Page<'_> {
             amount: self.money(part),
             length: percent(part.0, cost.total().0),
         });
-        Chart { title: "a month, estimated", figure: self.money(cost.total()), parts: parts.collect() }
-    }
-
-    /// The rows below the teams: a class, a name and figures.
-    fn without_team(&self) -> Vec<(&'static str, &'static str, &Figures)> {
-        let ownership = &self.report.ownership;
-        let mut rows = vec![
-            ("default", "Only the default team", &ownership.default_team),
-            ("unowned", "No owner", &ownership.nobody),
-        ];
-        rows.retain(|(.., figures)| figures.objects.total > 0);
-        rows
-    }
-
-    /// What fills a bar in the table of teams.
-    fn largest_team(&self) -> Money {
-        let teams = self.report.teams.iter().map(|team| team.figures.cost());
-        teams.chain(self.without_team().iter().map(|(.., figures)| figures.cost())).max().unwrap_or_default()
-    }
-
-    fn is_unknown(&self, team: &Text) -> bool {
-        self.report.directory.outdated(team) == Some(Outdated::UnknownTeam)
+        Chart { title: "a month", figure: self.money(cost.total()), parts: parts.collect() }
     }
 
     fn tasks(&self) -> Vec<Task> {
@@ -184,7 +228,7 @@ impl Page<'_> {
             Task::new(
                 "Correct the team",
                 "Their team no longer exists, or has another name now.",
-                report.outdated().map(|(family, why)| case(family, words::outdated(&family.group, &why))),
+                report.outdated().map(|(family, why)| case(family, summary::outdated(&family.group, &why))),
             ),
             Task::new(
                 "Hand over",
@@ -197,6 +241,13 @@ impl Page<'_> {
                 report.deployed_in(State::Orphaned).map(of_team),
             ),
         ];
+        let pods = report.unschedulable.iter().map(|pod| Case {
+            name: pod.name.clone(),
+            place: self.place(&pod.cluster, &ObjectId::new(well_known::POD, pod.namespace.clone(), pod.name.clone())),
+            remark: if pod.group.is_empty() { "no owner".into() } else { format!("owned by {}", pod.group) },
+            cost: Money(0),
+        });
+        tasks.push(Task::new("Find room", "No node takes these Pods, so they cost nothing yet.", pods));
         tasks.retain(|task| task.count > 0);
         tasks
     }
@@ -210,16 +261,15 @@ impl Page<'_> {
 
     fn breakdowns(&self) -> Vec<Breakdown<'_>> {
         let report = self.report;
-        let mut breakdowns = Vec::new();
-        if let Some(title) = &report.question.by {
-            breakdowns.push(Breakdown { title, rows: &report.values, nameless: "without the label" });
-        }
-        if report.has_several_clusters() {
-            breakdowns.push(Breakdown { title: "cluster", rows: &report.clusters, nameless: "" });
-        }
-        breakdowns.push(Breakdown { title: "namespace", rows: &report.namespaces, nameless: "cluster-scoped" });
-        breakdowns.push(Breakdown { title: "kind", rows: &report.kinds, nameless: "" });
-        breakdowns
+        let clusters = report.has_several_clusters().then_some(("cluster", &report.clusters, ""));
+        let all =
+            clusters.into_iter().chain([("namespace", &report.namespaces, "nodes and other cluster-scoped objects")]);
+        all.map(|(title, rows, nameless)| Breakdown {
+            title,
+            rows: with_money(rows.iter().collect(), |row| row.figures.cost() == Money(0)),
+            nameless,
+        })
+        .collect()
     }
 
     /// The cells of the filterable table, between tabs. No name has one once it is `plain`.
@@ -228,6 +278,7 @@ impl Page<'_> {
         let mut states = match apart {
             Some(Apart::Kubernetes) => vec!["Kubernetes"],
             Some(Apart::Default) => vec!["default"],
+            Some(Apart::Unrequested) => vec!["unrequested"],
             None => vec![state.name()],
         };
         states.extend(self.idle.get(&(cluster, &**top)).filter(|idle| idle.group == *group).map(|_| "idle"));
@@ -261,6 +312,7 @@ impl Task {
                 task.cases.push(case);
             }
         }
+        task.cases = with_money(task.cases, |case| case.cost == Money(0));
         task
     }
 
@@ -290,10 +342,10 @@ fn requests(amounts: &Amounts) -> [String; 4] {
 }
 
 /// The length of a row's bar, in percent.
-fn length(figures: &Figures, largest: Money) -> f64 {
-    percent(figures.cost().0, largest.0)
+fn length(amount: Money, largest: Money) -> f64 {
+    percent(amount.0, largest.0)
 }
 
-fn largest(rows: &[Row]) -> Money {
+fn largest(rows: &[&Row]) -> Money {
     rows.iter().map(|row| row.figures.cost()).max().unwrap_or_default()
 }

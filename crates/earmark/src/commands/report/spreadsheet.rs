@@ -1,4 +1,4 @@
-//! The report as CSV. Each object is in exactly one row, so the columns add up under any pivot.
+//! The report as CSV. Each cost is in exactly one row, so the columns add up under any pivot.
 
 use std::{
     collections::HashMap,
@@ -7,13 +7,14 @@ use std::{
 
 use earmark_survey::{
     ESTIMATE, Money,
+    bill::Bill,
     report::{Apart, Family, Idle, Report},
 };
 
 use crate::output::plain;
 
 /// New columns go at the end.
-const HEADER: [&str; 22] = [
+const HEADER: [&str; 23] = [
     "cluster",
     "namespace",
     "kind",
@@ -36,9 +37,30 @@ const HEADER: [&str; 22] = [
     "idleReason",
     "idleMonthlyCost",
     "by",
+    "complete",
 ];
 
-pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+/// One row for each team, or for each value of the label.
+pub fn totals(bill: &Bill, out: &mut dyn Write) -> io::Result<()> {
+    let (title, lines) = if bill.by.is_empty() { ("team", &bill.teams) } else { (bill.by.as_str(), &bill.values) };
+    let mut csv = csv::WriterBuilder::new().has_headers(false).from_writer(out);
+    let header = [title, "parent", "own", "shared", "total", "change", "currency", "from", "to", "complete"];
+    csv.write_record(header).map_err(unwrapped)?;
+    for line in lines.iter().filter(|line| !line.is_zero()) {
+        let row = (
+            [&line.name, &line.parent].map(|name| inert(name)),
+            [line.own, line.shared, line.total].map(|amount| amount.to_string()),
+            line.change.map(|change| change.to_string()),
+            inert(&bill.currency),
+            [bill.period.from, bill.period.to].map(|time| format!("{time:.0}")),
+            bill.complete,
+        );
+        csv.serialize(row).map_err(unwrapped)?;
+    }
+    csv.flush()
+}
+
+pub fn objects(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let mut idle_below = HashMap::<_, Vec<&Idle>>::new();
     for idle in &report.idle {
         idle_below.entry((&idle.cluster, &idle.top, &idle.group)).or_default().push(idle);
@@ -65,6 +87,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             .map(inert),
             idle_cost.units().to_string(),
             inert(value),
+            report.failures.is_empty(),
         );
         csv.serialize(row).map_err(unwrapped)?;
     }

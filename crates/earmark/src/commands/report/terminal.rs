@@ -4,37 +4,92 @@ use std::io;
 
 use earmark_core::{Text, owner::ObjectId};
 use earmark_survey::{
-    Amounts, ESTIMATE, State,
+    Amounts, Money, State,
+    bill::Changed,
     report::{Family, Figures, Outdated, Report, Row},
 };
 
-use super::{units, words};
+use super::{
+    summary::{self, MoneyRow, Summary, signed, with_money},
+    units,
+};
 use crate::output;
 
 /// A list of objects stops here. The other formats have all.
 const MOST_SHOWN: usize = 20;
+const REQUESTS: [&str; 4] = ["CPU", "MEMORY", "STORAGE", "GPUS"];
+const COUNTS: [&str; 2] = ["OBJECTS", "COVERAGE"];
 
-pub fn print(report: &Report) -> io::Result<()> {
-    if report.figures.objects.total == 0 {
-        return output::line("No object is in scope.");
+pub fn print(summary: Summary<'_>) -> io::Result<()> {
+    let is_empty = summary.report.is_some_and(|report| report.families.is_empty());
+    output::line(&if is_empty { "No object is in scope.".into() } else { summary.headline() })?;
+    summary.comparison().iter().try_for_each(|sentence| output::line(sentence))?;
+    for (title, lines) in [("Incomplete", summary.failures()), ("Warning", summary.warnings())] {
+        lines.iter().try_for_each(|line| output::line(&format!("{title}: {line}")))?;
     }
-    let tables = Tables { report, money: format!("{}/MONTH", report.currency) };
-    tables.summary()?;
-    if report.has_several_clusters() {
-        tables.breakdown("CLUSTER", &report.clusters, "")?;
+    if is_empty {
+        return Ok(());
     }
-    tables.teams()?;
-    if let Some(label) = &report.question.by {
-        tables.breakdown(&label.to_uppercase(), &report.values, "(none)")?;
+    output::line(&format!("{}, {}.", summary.place(), summary.time()))?;
+    output::line(&summary.basis())?;
+    let money = format!("{}/MONTH", summary.bill.currency);
+    money_table(summary, "TEAM", &money, &summary.teams())?;
+    if !summary.bill.by.is_empty() {
+        money_table(summary, &summary.bill.by.to_uppercase(), &money, &summary.values())?;
     }
-    tables.breakdown("NAMESPACE", &report.namespaces, "(cluster-scoped)")?;
-    tables.breakdown("KIND", &report.kinds, "")?;
-    tables.largest(State::Unowned)?;
-    tables.largest(State::Orphaned)?;
-    tables.outdated()?;
-    tables.idle()
+    let changed = summary.waste().into_iter().map(|(change, Changed { cluster, waste })| {
+        vec![
+            waste.object.clone(),
+            cluster.to_string(),
+            or_none(&waste.team),
+            units::cents(waste.monthly_cost),
+            change.into(),
+        ]
+    });
+    first_rows(&["WASTE", "CLUSTER", "TEAM", &money, "CHANGE"], changed.collect(), 0)?;
+    if let Some(report) = summary.report {
+        Tables { report, money }.print()?;
+    }
+    summary.notes().iter().try_for_each(|note| output::line(&format!("Note: {note}")))
 }
 
+fn money_table(
+    Summary { bill, report }: Summary<'_>,
+    title: &str,
+    money: &str,
+    rows: &[MoneyRow<'_>],
+) -> io::Result<()> {
+    let has_contacts = rows.iter().any(|row| !row.contacts.is_empty());
+    let mut header = vec![title, money];
+    header.extend(bill.is_shared.then_some(["OWN", "SHARED"]).into_iter().flatten());
+    header.extend(bill.comparison.as_ref().map(|_| "CHANGE"));
+    header.extend(report.iter().flat_map(|_| REQUESTS.into_iter().chain(COUNTS)));
+    header.extend(has_contacts.then_some("CONTACT"));
+    let rows = rows.iter().map(|MoneyRow { depth, line, figures, contacts, .. }| {
+        let name = if line.name.is_empty() { "(none)" } else { &line.name };
+        let mut cells = vec!["  ".repeat(*depth) + name, line.total.to_string()];
+        cells.extend(bill.is_shared.then(|| [line.own.to_string(), signed(line.shared)]).into_iter().flatten());
+        cells.extend(line.change.map(signed));
+        cells.extend(report.iter().flat_map(|_| figure_cells(&figures.copied().unwrap_or_default())));
+        cells.extend(has_contacts.then(|| contacts.first().map_or(units::NONE.into(), ToString::to_string)));
+        cells
+    });
+    output::line("")?;
+    output::table(&header, rows)
+}
+
+/// Prints the first rows, and counts the others together with those that are `left_out` already.
+fn first_rows(header: &[&str], rows: Vec<Vec<String>>, left_out: usize) -> io::Result<()> {
+    if rows.is_empty() {
+        return Ok(());
+    }
+    let more = rows.len().saturating_sub(MOST_SHOWN) + left_out;
+    output::line("")?;
+    output::table(header, rows.into_iter().take(MOST_SHOWN))?;
+    if more == 0 { Ok(()) } else { output::line(&format!("and {more} more, which -o json lists")) }
+}
+
+/// What only a live report has.
 struct Tables<'a> {
     report: &'a Report,
     /// The title of the columns of money.
@@ -42,86 +97,90 @@ struct Tables<'a> {
 }
 
 impl Tables<'_> {
-    fn summary(&self) -> io::Result<()> {
-        let Report { figures, ownership, .. } = self.report;
-        let (objects, workloads, with_team) =
-            (figures.objects, figures.workloads.total, ownership.teams.workloads.total);
-        output::line(&words::headline(self.report))?;
-        output::line(&format!("All money is an {ESTIMATE}, at the prices of the configuration. It is not a bill."))?;
-        if workloads > 0 {
-            let share = units::whole_percent(with_team, workloads);
-            output::line(&format!("{with_team} of {workloads} workloads have an owner ({share})."))?;
+    fn print(&self) -> io::Result<()> {
+        let report = self.report;
+        if report.has_several_clusters() {
+            self.breakdown("CLUSTER", &report.clusters, "")?;
         }
-        output::line(&format!(
-            "{} of {} objects are owned ({}), {} pending and {} unowned.",
-            objects.owned,
-            objects.total,
-            units::coverage(objects),
-            objects.pending,
-            objects.unowned
-        ))
+        self.breakdown("NAMESPACE", &report.namespaces, "(cluster-scoped)")?;
+        self.largest(State::Unowned)?;
+        self.largest(State::Orphaned)?;
+        self.outdated()?;
+        self.idle()?;
+        let pods = report.unschedulable.iter().map(|pod| {
+            let mut cells = vec![format!("Pod/{}", pod.name), pod.namespace.to_string()];
+            cells.extend(report.has_several_clusters().then(|| pod.cluster.to_string()));
+            cells.push(or_none(&pod.group));
+            (Money(0), cells)
+        });
+        self.list("UNSCHEDULABLE", &["TEAM"], pods)?;
+        self.counts()
     }
 
-    fn teams(&self) -> io::Result<()> {
-        let Report { teams, ownership, unknown_groups, .. } = self.report;
-        let mut rows = Vec::new();
-        for team in teams {
-            let mut cells = figure_cells(&("  ".repeat(team.depth) + &team.name), &team.figures);
-            cells.push(team.contacts.first().map_or(units::NONE.into(), ToString::to_string));
-            rows.push(cells);
-        }
-        let others = [
-            ("(default)", &ownership.default_team),
-            ("(unowned)", &ownership.nobody),
-            ("(kubernetes)", &ownership.kubernetes),
-        ];
-        for (name, figures) in others.into_iter().filter(|(_, figures)| figures.objects.total > 0) {
-            rows.push([figure_cells(name, figures), vec![units::NONE.into()]].concat());
-        }
+    fn counts(&self) -> io::Result<()> {
+        let Report { figures, ownership, capacity, unknown_groups, directory, .. } = self.report;
         output::line("")?;
-        output::table(&[self.figure_header("TEAM"), vec!["CONTACT"]].concat(), rows)?;
-        // A former name has its own line in the list of outdated objects.
-        let is_unknown = |name: &&Text| self.report.directory.outdated(name) == Some(Outdated::UnknownTeam);
-        let unknown: Vec<_> = unknown_groups.iter().filter(is_unknown).map(Text::as_str).collect();
-        if !unknown.is_empty() {
-            output::line(&format!("Neither a Team nor in owners.groups: {}", unknown.join(", ")))?;
+        if capacity.nodes > 0 {
+            let (cpu, memory) = (units::cores(figures.cpu_millis.total), units::bytes(figures.memory_bytes.total));
+            let (cores, bytes) = (units::cores(capacity.cpu_millis), units::bytes(capacity.memory_bytes));
+            let gpus = if capacity.gpus == 0 {
+                String::new()
+            } else {
+                format!(", and {} of {} GPUs", figures.gpus.total, capacity.gpus)
+            };
+            output::line(&format!("Pods request {cpu} of {cores} cores, {memory} of {bytes} of memory{gpus}."))?;
         }
-        Ok(())
+        if figures.workloads.total > 0 {
+            output::line(&format!(
+                "{} of {} workloads have an owner.",
+                ownership.teams.workloads.total, figures.workloads.total
+            ))?;
+        }
+        let objects = figures.labelled;
+        output::line(&format!(
+            "{} of {} objects of labelled kinds are owned, {} pending and {} unowned.",
+            objects.owned, objects.total, objects.pending, objects.unowned
+        ))?;
+        // A former name has its own line in the list of outdated objects.
+        let is_unknown = |name: &&Text| directory.outdated(name) == Some(Outdated::UnknownTeam);
+        let unknown: Vec<_> = unknown_groups.iter().filter(is_unknown).map(Text::as_str).collect();
+        if unknown.is_empty() {
+            Ok(())
+        } else {
+            output::line(&format!("Neither a Team nor in owners.groups: {}", unknown.join(", ")))
+        }
     }
 
     fn breakdown(&self, title: &str, rows: &[Row], nameless: &str) -> io::Result<()> {
-        let cells = |Row { name, figures }: &Row| figure_cells(if name.is_empty() { nameless } else { name }, figures);
+        let rows = with_money(rows.iter().collect(), |row| row.figures.cost() == Money(0));
+        let cells = |Row { name, figures }: &Row| {
+            let name = if name.is_empty() { nameless } else { name };
+            [name.to_owned(), units::cents(figures.cost())].into_iter().chain(figure_cells(figures)).collect()
+        };
         output::line("")?;
-        output::table(&self.figure_header(title), rows.iter().map(cells))
-    }
-
-    fn figure_header<'a>(&'a self, title: &'a str) -> Vec<&'a str> {
-        [&[title, "TOTAL", "OWNED", "PENDING", "UNOWNED", "COVERAGE"][..], &self.amount_header()].concat()
-    }
-
-    fn amount_header(&self) -> [&str; 5] {
-        ["CPU", "MEMORY", "STORAGE", "GPUS", &self.money]
+        output::table(&[&[title, &self.money][..], &REQUESTS, &COUNTS].concat(), rows.into_iter().map(cells))
     }
 
     fn largest(&self, state: State) -> io::Result<()> {
         let has_team = state != State::Unowned;
-        let mut header = if has_team { vec!["TEAM", "OBJECTS"] } else { vec!["OBJECTS"] };
-        header.extend(self.amount_header());
+        let mut header = if has_team { vec!["TEAM", &self.money] } else { vec![&*self.money] };
+        header.extend(REQUESTS.into_iter().chain(["OBJECTS"]));
         let rows = self.report.deployed_in(state).map(|Family { cluster, top, group, amounts, .. }| {
-            let mut cells = self.place(cluster, top);
+            let (cost, mut cells) = (amounts.monthly_cost.total(), self.place(cluster, top));
             cells.extend(has_team.then(|| group.to_string()));
-            cells.push(amounts.objects.to_string());
-            cells.extend(amount_cells(amounts));
-            cells
+            cells.extend(
+                [units::cents(cost)].into_iter().chain(request_cells(amounts)).chain([amounts.objects.to_string()]),
+            );
+            (cost, cells)
         });
         self.list(&state.name().to_uppercase(), &header, rows)
     }
 
     fn outdated(&self) -> io::Result<()> {
         let rows = self.report.outdated().map(|(family, why)| {
-            let mut cells = self.place(&family.cluster, &family.top);
-            cells.extend([units::cents(family.amounts.monthly_cost.total()), words::outdated(&family.group, &why)]);
-            cells
+            let (cost, mut cells) = (family.amounts.monthly_cost.total(), self.place(&family.cluster, &family.top));
+            cells.extend([units::cents(cost), summary::outdated(&family.group, &why)]);
+            (cost, cells)
         });
         self.list("OUTDATED", &[&self.money, "REASON"], rows)
     }
@@ -131,7 +190,7 @@ impl Tables<'_> {
             let mut cells = self.place(&idle.cluster, &idle.id);
             cells.extend([or_none(&idle.group), units::age(idle.age_seconds), units::bytes(idle.storage_bytes)]);
             cells.extend([units::cents(idle.monthly_cost.total()), idle.reason.description().into()]);
-            cells
+            (idle.monthly_cost.total(), cells)
         });
         self.list("IDLE", &["TEAM", "AGE", "STORAGE", &self.money, "REASON"], rows)
     }
@@ -143,39 +202,37 @@ impl Tables<'_> {
         cells
     }
 
-    fn list(&self, title: &str, columns: &[&str], mut rows: impl Iterator<Item = Vec<String>>) -> io::Result<()> {
-        let shown: Vec<_> = rows.by_ref().take(MOST_SHOWN).collect();
-        if shown.is_empty() {
-            return Ok(());
-        }
+    /// The rows come with their cost, the highest first.
+    fn list(
+        &self,
+        title: &str,
+        columns: &[&str],
+        mut rows: impl Iterator<Item = (Money, Vec<String>)>,
+    ) -> io::Result<()> {
+        let first: Vec<_> = rows.by_ref().take(MOST_SHOWN).collect();
+        let all = first.len() + rows.count();
+        let shown: Vec<_> =
+            with_money(first, |(cost, _)| *cost == Money(0)).into_iter().map(|(_, cells)| cells).collect();
         let mut header = vec![title, "NAMESPACE"];
         header.extend(self.report.has_several_clusters().then_some("CLUSTER"));
         header.extend(columns);
-        output::line("")?;
-        output::table(&header, shown)?;
-        match rows.count() {
-            0 => Ok(()),
-            more => output::line(&format!("and {more} more, which -o json, csv and html list")),
-        }
+        let left_out = all - shown.len();
+        first_rows(&header, shown, left_out)
     }
 }
 
-fn figure_cells(name: &str, figures: &Figures) -> Vec<String> {
-    let objects = figures.objects;
-    let mut cells = vec![name.to_owned()];
-    cells.extend([objects.total, objects.owned, objects.pending, objects.unowned].map(|n| n.to_string()));
-    cells.push(units::coverage(objects));
-    cells.extend(amount_cells(&figures.totals()));
-    cells
+fn figure_cells(figures: &Figures) -> impl Iterator<Item = String> + use<> {
+    request_cells(&figures.totals())
+        .into_iter()
+        .chain([figures.objects.total.to_string(), units::coverage(figures.labelled)])
 }
 
-fn amount_cells(amounts: &Amounts) -> [String; 5] {
+fn request_cells(amounts: &Amounts) -> [String; 4] {
     [
         units::cores(amounts.cpu_millis),
         units::bytes(amounts.memory_bytes),
         units::bytes(amounts.storage_bytes),
         if amounts.gpus == 0 { units::NONE.into() } else { amounts.gpus.to_string() },
-        units::cents(amounts.monthly_cost.total()),
     ]
 }
 

@@ -5,14 +5,18 @@ use std::sync::Arc;
 use earmark_core::{
     Text,
     owner::{Config, ObjectId, well_known},
+    team::{Team, Teams},
 };
 
 use earmark_survey::{
     Amounts, Cost, Money, State,
+    bill::{Bill, Period, Terms},
     report::{Census, Directory, Entry, Question, Report, Share},
 };
 
-use super::{page, percent, shortfall, spreadsheet};
+use serde_json::json;
+
+use super::{Summary, page, percent, shortfall, spreadsheet};
 
 /// The Deployment `top`, or one of its Pods if there is a request.
 fn entry(top: &str, state: State, cpu_millis: u64) -> Entry {
@@ -27,6 +31,7 @@ fn entry(top: &str, state: State, cpu_millis: u64) -> Entry {
         value: Text::default(),
         apart: None,
         is_workload: cpu_millis == 0,
+        is_labelled: true,
         amounts: Amounts {
             cpu_millis,
             monthly_cost: Cost { cpu: Money(cpu_millis), ..Cost::default() },
@@ -39,6 +44,11 @@ fn report(entries: impl IntoIterator<Item = Entry>) -> Report {
     let mut census = Census::new(Directory::new(&Config::default().compile().unwrap(), &[]), Question::default());
     entries.into_iter().for_each(|entry| census.count(&Text::default(), entry));
     census.finish()
+}
+
+fn page(report: &Report, out: &mut Vec<u8>) {
+    let bill = Bill::new(&Period::of(&report.snapshot()), &Terms::default(), None).unwrap();
+    page::write(Summary { bill: &bill, report: Some(report) }, out).unwrap();
 }
 
 fn families(report: &Report) -> Vec<(&str, State, u64, u64)> {
@@ -69,18 +79,29 @@ fn a_large_disk_ranks_above_a_small_pod() {
 }
 
 #[test]
+fn teams_that_clusters_describe_differently_are_named_whatever_they_claim() {
+    let cluster = |name: &str| {
+        let specs = [("same", json!({"owns": [{"namespace": name}]})), ("twin", json!({"displayName": name}))];
+        let teams = specs.map(|(name, spec)| Team { name: name.into(), spec: serde_json::from_value(spec).unwrap() });
+        Config::default().compile().unwrap().with_teams(Teams::new(teams).into())
+    };
+    let report = Census::new(Directory::new(&cluster("east"), &[&cluster("west")]), Question::default()).finish();
+    assert!(report.notes[0].cause.ends_with("the first context counts: twin"), "{}", report.notes[0]);
+}
+
+#[test]
 fn absurd_requests_saturate_in_every_format() {
     let report = report([State::Owned, State::Owned, State::Unowned].map(|s| entry("a", s, u64::MAX)));
     assert_eq!(serde_json::to_value(&report).unwrap()["cpuMillis"]["total"], u64::MAX);
-    page::write(&report, &[], &mut Vec::new()).unwrap();
+    page(&report, &mut Vec::new());
 }
 
 #[test]
 fn a_hundred_thousand_objects_are_text_and_not_elements_in_the_page() {
     let report = report((0..100_000).map(|n| entry(&format!("app-{n}"), State::Unowned, n % 9)));
     let (mut html, mut csv) = (Vec::new(), Vec::new());
-    page::write(&report, &[], &mut html).unwrap();
-    spreadsheet::write(&report, &mut csv).unwrap();
+    page(&report, &mut html);
+    spreadsheet::objects(&report, &mut csv).unwrap();
     let [html, csv] = [html, csv].map(|bytes| String::from_utf8(bytes).unwrap());
     assert_eq!((html.matches("\tunowned\t").count(), csv.lines().count()), (100_000, 100_001));
     assert!(html.matches('<').count() < 1000);

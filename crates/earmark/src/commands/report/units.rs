@@ -18,6 +18,16 @@ pub fn cents(amount: Money) -> String {
 pub fn money(amount: Money, currency: &str) -> String {
     let is_small = (1..10 * UNIT).contains(&amount.0);
     let number = if is_small { cents(amount) } else { count(amount.0.saturating_add(UNIT / 2) / UNIT) };
+    in_currency(&number, currency)
+}
+
+/// `$1,234.50`.
+pub fn exact_money(amount: Money, currency: &str) -> String {
+    let cents = amount.0.saturating_add(CENT / 2) / CENT;
+    in_currency(&format!("{}.{:02}", count(cents / 100), cents % 100), currency)
+}
+
+fn in_currency(number: &str, currency: &str) -> String {
     match currency {
         "USD" => format!("${number}"),
         "EUR" => format!("€{number}"),

@@ -54,7 +54,7 @@ pub async fn run(args: &Args) -> anyhow::Result<bool> {
         output::aside(&format!("warning: {subject}: {cause}"));
     }
     let prices = &present.config.prices;
-    let survey = Survey { context: &context, settings: &settings, prices, namespaces: &[] };
+    let survey = Survey { context: &context, settings: &settings, nodes: &present.jobs.nodes, prices, namespaces: &[] };
     let choices = Choices { keys: args.keys.clone(), skipped_keys: args.skipped_keys.clone() };
     let suggestion = suggest::suggest(survey, &choices, output::Bar::new).await?;
 

@@ -151,8 +151,8 @@ impl Suspects {
             && status.ready_to_use != Some(false)
         {
             let storage_bytes = status.restore_size.map_or(0, Quantity::whole);
-            let mut amounts = Amounts { storage_bytes, ..Amounts::default() };
-            amounts.monthly_cost = prices.cost(&amounts, "");
+            let amounts =
+                Amounts { storage_bytes, monthly_cost: prices.of_storage(storage_bytes, ""), ..Amounts::default() };
             self.snapshots.insert(key, (idle(IdleReason::ClaimGone, amounts), claim));
         }
     }

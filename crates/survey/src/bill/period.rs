@@ -1,0 +1,165 @@
+//! Snapshots over time: the moments of a cluster are averaged, and clusters are added up.
+
+use std::collections::{BTreeMap, btree_map::Entry};
+
+use earmark_core::Text;
+use jiff::{SignedDuration, Timestamp};
+use serde::Serialize;
+
+use super::{ClusterCosts, Snapshot, Waste};
+use crate::Money;
+
+/// By team, and then by the value of the label.
+pub(super) type Costs = BTreeMap<Text, BTreeMap<Text, Money>>;
+
+/// It keeps sums, and of each snapshot only the time and the file's name.
+#[derive(Default)]
+pub struct Period {
+    /// The label to group by, if any.
+    pub(super) by: Text,
+    /// The latest snapshot, without its clusters, and its file.
+    pub(super) latest: Option<(Snapshot, String)>,
+    pub(super) clusters: BTreeMap<Text, Cluster>,
+}
+
+#[derive(Default)]
+pub(super) struct Cluster {
+    pub title: Text,
+    /// With the file of each.
+    moments: BTreeMap<Timestamp, String>,
+    sums: BTreeMap<(Text, Text), u128>,
+    /// The files that lack a part of it.
+    pub incomplete: Vec<String>,
+    /// At its latest moment.
+    pub idle: Option<Vec<Waste>>,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Span {
+    pub from: Timestamp,
+    pub to: Timestamp,
+    pub clusters: Vec<Sampled>,
+    pub gaps: Vec<Pause>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Sampled {
+    pub name: Text,
+    pub reports: usize,
+}
+
+/// A time for which a cluster has no report, and counts with its average.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Pause {
+    pub cluster: Text,
+    pub from: Timestamp,
+    pub to: Timestamp,
+}
+
+impl Period {
+    pub fn new(by: Option<&str>) -> Self {
+        Self { by: by.unwrap_or_default().into(), ..Self::default() }
+    }
+
+    /// A report that has just been made. Its contexts are what the user asked for, even if two name one cluster.
+    pub fn of(snapshot: &Snapshot) -> Self {
+        let mut period = Self::new(Some(&snapshot.by));
+        for cluster in &snapshot.clusters {
+            let is_taken = period.clusters.contains_key(cluster.identity());
+            let key = if is_taken { &cluster.name } else { cluster.identity() };
+            period.clusters.entry(key.clone()).or_default().add(snapshot.time, "", cluster.clone(), true);
+        }
+        period.latest = Some((Snapshot { clusters: Vec::new(), ..snapshot.clone() }, "this report".into()));
+        period
+    }
+
+    /// An error says what is wrong with `file`.
+    pub fn add(&mut self, file: &str, mut snapshot: Snapshot) -> Result<(), String> {
+        if !self.by.is_empty() && snapshot.by != self.by {
+            return Err(format!("it was not saved with --by {}", self.by));
+        }
+        self.check_alike(&snapshot)?;
+        for costs in std::mem::take(&mut snapshot.clusters) {
+            if costs.identity().is_empty() {
+                return Err(
+                    "it does not say which cluster it is of: let the report get the namespace kube-system".into()
+                );
+            }
+            let cluster = self.clusters.entry(costs.identity().clone()).or_default();
+            if let Entry::Occupied(other) = cluster.moments.entry(snapshot.time) {
+                return Err(format!("it has the same moment of the cluster {} as {}", costs.title(), other.get()));
+            }
+            cluster.add(snapshot.time, file, costs, !self.by.is_empty());
+        }
+        if self.latest.as_ref().is_none_or(|(latest, _)| latest.time <= snapshot.time) {
+            self.latest = Some((snapshot, file.into()));
+        }
+        Ok(())
+    }
+
+    /// Whether the snapshot can be added to this period, or compared with it.
+    pub(super) fn check_alike(&self, snapshot: &Snapshot) -> Result<(), String> {
+        let Some((ours, file)) = &self.latest else { return Ok(()) };
+        let scope = |of: &Snapshot| if of.scope.is_empty() { "the whole cluster".into() } else { of.scope.clone() };
+        if snapshot.currency != ours.currency {
+            Err(format!("its prices are in {}, and those of {file} in {}", snapshot.currency, ours.currency))
+        } else if snapshot.scope != ours.scope {
+            Err(format!("it is of {}, and {file} of {}", scope(snapshot), scope(ours)))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The average monthly costs, under the names that `aliases` lead to.
+    pub(super) fn costs(&self, aliases: &BTreeMap<Text, Text>) -> Costs {
+        let mut costs = Costs::new();
+        for cluster in self.clusters.values() {
+            for ((team, value), sum) in &cluster.sums {
+                let team = aliases.get(&*team.to_lowercase()).unwrap_or(team);
+                let cost = costs.entry(team.clone()).or_default().entry(value.clone()).or_default();
+                *cost = *cost + Money((sum / cluster.moments.len() as u128).try_into().unwrap_or(u64::MAX));
+            }
+        }
+        costs
+    }
+
+    pub(super) fn span(&self) -> Span {
+        let times = || self.clusters.values().flat_map(|cluster| cluster.moments.keys().copied());
+        let (from, to) = (times().min().unwrap_or_default(), times().max().unwrap_or_default());
+        let mut span = Span { from, to, ..Span::default() };
+        // The reports of a fleet's clusters are never made in the same second.
+        let usual = self.clusters.values().filter_map(Cluster::interval).max().unwrap_or(SignedDuration::from_hours(1));
+        for cluster in self.clusters.values() {
+            span.clusters.push(Sampled { name: cluster.title.clone(), reports: cluster.moments.len() });
+            let times: Vec<_> = [from].into_iter().chain(cluster.moments.keys().copied()).chain([to]).collect();
+            let longest = cluster.interval().unwrap_or(usual) * 3 / 2;
+            for pair in times.windows(2).filter(|pair| pair[1].duration_since(pair[0]) > longest) {
+                span.gaps.push(Pause { cluster: cluster.title.clone(), from: pair[0], to: pair[1] });
+            }
+        }
+        span.clusters.sort_by(|one, other| one.name.cmp(&other.name));
+        span
+    }
+}
+
+impl Cluster {
+    fn add(&mut self, time: Timestamp, file: &str, costs: ClusterCosts, with_values: bool) {
+        if self.moments.last_key_value().is_none_or(|(latest, _)| *latest < time) {
+            (self.title, self.idle) = (costs.title().clone(), costs.idle);
+        }
+        self.moments.insert(time, file.into());
+        self.incomplete.extend((!costs.complete).then(|| file.into()));
+        for charge in costs.costs {
+            let value = if with_values { charge.value } else { Text::default() };
+            *self.sums.entry((charge.team, value)).or_default() += u128::from(charge.monthly_cost.0);
+        }
+    }
+
+    /// The median time from one report to the next.
+    fn interval(&self) -> Option<SignedDuration> {
+        let pairs = self.moments.keys().zip(self.moments.keys().skip(1));
+        let mut intervals: Vec<_> = pairs.map(|(one, next)| next.duration_since(*one)).collect();
+        intervals.sort_unstable();
+        intervals.get(intervals.len().checked_sub(1)? / 2).copied()
+    }
+}

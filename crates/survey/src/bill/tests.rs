@@ -1,0 +1,118 @@
+use jiff::{SignedDuration, Timestamp};
+use proptest::{collection::vec, option, prelude::*, sample::select, test_runner::RngSeed};
+use serde_json::json;
+
+use super::*;
+
+const ROWS: [&str; 7] = ["a", "b", "below-a", DEFAULT, UNOWNED, KUBERNETES, UNREQUESTED];
+const UNIT: u64 = 1_000_000;
+
+fn snapshot(cluster: &str, hour: i64, costs: &[(&str, &str, u64)]) -> Snapshot {
+    let charge = |&(team, value, cost): &(&str, &str, u64)| Charge {
+        team: team.into(),
+        value: value.into(),
+        monthly_cost: Money(cost),
+    };
+    let costs = costs.iter().map(charge).collect();
+    Snapshot {
+        version: VERSION,
+        time: Timestamp::UNIX_EPOCH + SignedDuration::from_hours(hour),
+        currency: "USD".into(),
+        by: "cost-center".into(),
+        parents: [("a", ""), ("b", ""), ("below-a", "a")].map(|(team, parent)| (team.into(), parent.into())).into(),
+        clusters: vec![ClusterCosts {
+            id: cluster.into(),
+            complete: true,
+            costs,
+            idle: Some(Vec::new()),
+            name: Text::default(),
+        }],
+        ..Snapshot::default()
+    }
+}
+
+fn period(by: Option<&str>, snapshots: impl IntoIterator<Item = Snapshot>) -> Period {
+    let mut period = Period::new(by);
+    snapshots.into_iter().for_each(|snapshot| period.add("file", snapshot).unwrap());
+    period
+}
+
+fn totals(lines: &[Line]) -> Vec<String> {
+    lines.iter().map(|line| format!("{} {}", line.name, line.total)).collect()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn the_lines_add_up_to_the_cent_under_any_total_and_share(
+        mut costs in vec((select(&ROWS[..]), select(&["", "4100", "4200"][..]), prop_oneof![0..50_000_u64, 0..1_u64 << 55]), 0..12),
+        total in option::of(1..100_000_000_000_000_i64),
+        share in vec(select(&["a", "below-a", "default", "unowned", "kubernetes", "unrequested"][..]), 0..4),
+    ) {
+        costs.push(("b", "4100", 1));
+        let terms = Terms { total: total.map(Cents), share: share.iter().map(Text::new).collect() };
+        let [bill, plain] =
+            [Some("cost-center"), None].map(|by| Bill::new(&period(by, [snapshot("c", 0, &costs)]), &terms, None).unwrap());
+        let estimate = Money(costs.iter().map(|cost| cost.2).sum());
+        prop_assert_eq!(bill.total, terms.total.unwrap_or(Cents::nearest(estimate)));
+        let tops: Vec<_> = bill.tree().into_iter().filter(|(depth, _)| *depth == 0).map(|(_, line)| line).collect();
+        for lines in [&bill.teams, &bill.values, &tops] {
+            let sum = |part: fn(&Line) -> Cents| lines.iter().map(|line| part(line).0).sum::<i64>();
+            prop_assert_eq!([sum(|line| line.own), sum(|line| line.shared), sum(|line| line.total)], [bill.total.0, 0, bill.total.0]);
+            prop_assert!(lines.iter().all(|line| line.total >= Cents(0)));
+        }
+        prop_assert_eq!(totals(&bill.teams), totals(&plain.teams));
+        for line in &bill.teams {
+            let cost: u64 = costs.iter().filter(|cost| line.name == cost.0).map(|cost| cost.2).sum();
+            let exact = i128::from(bill.total.0) * i128::from(cost) / i128::from(estimate.0);
+            prop_assert!((0..=1).contains(&(i128::from(line.own.0) - exact)));
+            let is_shared = share.contains(&line.name.trim_matches(['(', ')'])) || share.contains(&&*line.parent);
+            prop_assert!(!is_shared || line.total == Cents(0));
+            prop_assert!(is_shared || line.is_team() || line.shared == Cents(0));
+        }
+    }
+}
+
+#[test]
+fn moments_are_averaged_clusters_are_added_and_gaps_are_named() {
+    let nightly =
+        |hour| snapshot("east", hour, &[("a", "", 10 * UNIT), ("old", "", if hour == 2 { 50 * UNIT } else { 0 })]);
+    let mut renamed = nightly(6);
+    renamed.aliases.insert("old".into(), "b".into());
+    let west = (4..=6).map(|hour| snapshot("west", hour, &[("a", "", UNIT)]));
+    let all = west.chain([renamed]).chain([0, 1, 2, 3].map(nightly));
+    let bill = Bill::new(&period(None, all), &Terms::default(), None).unwrap();
+    assert_eq!(totals(&bill.teams), ["a 11.00", "b 10.00"]);
+    let gaps =
+        bill.period.gaps.iter().map(|gap| (&*gap.cluster, gap.from.as_second() / 3600, gap.to.as_second() / 3600));
+    assert_eq!(gaps.collect::<Vec<_>>(), [("east", 3, 6), ("west", 0, 4)]);
+}
+
+#[test]
+fn a_comparison_has_teams_that_are_gone_and_calls_no_unchecked_waste_gone() {
+    let with_waste = |mut snapshot: Snapshot, objects: Option<&[&str]>| {
+        let waste = |object: &&str| Waste { object: (*object).into(), team: "a".into(), monthly_cost: Money(1) };
+        snapshot.clusters[0].idle = objects.map(|objects| objects.iter().map(waste).collect());
+        period(None, [snapshot])
+    };
+    let then = with_waste(snapshot("c", 0, &[("a", "", 10 * UNIT), ("b", "", 5 * UNIT)]), Some(&["gone", "same"]));
+    let compare = |objects| {
+        let terms = Terms { total: Some(Cents(2400)), ..Terms::default() };
+        Bill::new(&with_waste(snapshot("c", 1, &[("a", "", 12 * UNIT)]), objects), &terms, Some(&then)).unwrap()
+    };
+    let bill = compare(Some(&["same", "new"]));
+    assert_eq!(bill.teams.iter().map(|line| line.change.unwrap().0).collect::<Vec<_>>(), [400, -1000]);
+    let Comparison { new_waste, gone_waste, .. } = bill.comparison.unwrap();
+    assert_eq!([new_waste, gone_waste].map(|all| json!(all)[0]["object"].take()), ["new", "gone"]);
+    let unchecked = compare(None).comparison.unwrap();
+    assert!(unchecked.gone_waste.is_empty() && unchecked.warnings.len() == 1);
+}
+
+#[test]
+fn an_amount_has_a_point_and_no_comma() {
+    assert_eq!(["4464", "4464.2", "0.05"].map(|text| text.parse::<Cents>().unwrap().0), [446_400, 446_420, 5]);
+    assert!(
+        ["", "0", "-1", "+1", "4,464", "1.234", "$5", "1e3", ".5"].iter().all(|text| text.parse::<Cents>().is_err())
+    );
+}
