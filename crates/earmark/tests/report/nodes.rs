@@ -239,7 +239,7 @@ fn saved_reports_give_a_month_without_a_cluster_and_a_bad_one_is_named() {
         assert!(error.contains(&format!("{file}: ")) && error.contains(expected), "{error}");
     }
     assert!(from("--by tier").fails().contains("not saved with --by tier"));
-    save("month/partial.json", "2026-09-01T06:00:00Z", &|snapshot| snapshot["clusters"][0]["complete"] = false.into());
+    save("month/partial.json", "2026-09-01T06:00:00Z", &|snapshot| snapshot["complete"] = false.into());
     let partial = from("-o totals").output();
     assert!(partial.code == Some(1) && partial.stdout.trim_end().ends_with(",false"), "{partial:?}");
 }

@@ -65,6 +65,8 @@ pub struct Bill {
     pub complete: bool,
     #[serde(skip)]
     pub incomplete_files: Vec<String>,
+    /// The lines of `teams` that are of a team that does not exist.
+    pub unknown: BTreeSet<Text>,
     #[serde(skip)]
     pub is_scaled: bool,
     #[serde(skip)]
@@ -115,8 +117,6 @@ impl Bill {
         if terms.total.is_some() && estimate == Money(0) {
             return Err("--total: nothing here has a price, so there is no ratio to divide it in".into());
         }
-        let incomplete_files: Vec<_> =
-            period.clusters.values().flat_map(|cluster| cluster.incomplete.clone()).collect();
         let mut bill = Self {
             currency: snapshot.currency.clone(),
             total: terms.total.unwrap_or(Cents::nearest(estimate)),
@@ -127,8 +127,9 @@ impl Bill {
             by: period.by.clone(),
             values: Vec::new(),
             comparison: None,
-            complete: incomplete_files.is_empty(),
-            incomplete_files,
+            complete: period.incomplete.is_empty(),
+            incomplete_files: period.incomplete.clone(),
+            unknown: period.unknown.iter().filter(|name| !snapshot.parents.contains_key(*name)).cloned().collect(),
             is_scaled: terms.total.is_some(),
             is_shared: !terms.share.is_empty(),
             parents: snapshot.parents.clone(),
@@ -141,8 +142,8 @@ impl Bill {
             period.check_alike(theirs).map_err(|problem| format!("{file}: {problem}"))?;
             let costs = earlier.costs(&snapshot.aliases);
             // Both are scaled alike, so that the change is one of use and not of the invoice.
-            let then = if bill.is_scaled { sum(&costs).share(bill.total.money().0, estimate.0) } else { sum(&costs) };
-            let then = Cents::nearest(then);
+            let scale = |amount: Money| terms.total.map_or(amount, |total| amount.share(total.money().0, estimate.0));
+            let then = Cents::nearest(scale(sum(&costs)));
             for (now, then) in lines.iter_mut().zip(bill.divide(then, &costs, &shared)?) {
                 for name in then.keys() {
                     now.entry(name.clone()).or_default();
@@ -151,7 +152,11 @@ impl Bill {
                     line.change = Some(Cents(line.total.0 - then.get(name).map_or(0, |then| then.total.0)));
                 }
             }
-            bill.comparison = Some(Comparison::new(period, earlier, Cents(bill.total.0 - then.0)));
+            let mut comparison = Comparison::new(period, earlier, Cents(bill.total.0 - then.0));
+            for Changed { waste, .. } in comparison.new_waste.iter_mut().chain(&mut comparison.gone_waste) {
+                waste.monthly_cost = scale(waste.monthly_cost);
+            }
+            bill.comparison = Some(comparison);
         }
         [bill.teams, bill.values] = lines.map(sorted);
         for line in &mut bill.teams {
@@ -232,9 +237,10 @@ impl Bill {
         lines
     }
 
-    /// What the teams have before any sharing, without those of which `is_unknown` holds.
-    pub fn owned(&self, is_unknown: impl Fn(&Text) -> bool) -> Money {
-        self.teams.iter().filter(|line| line.is_team() && !is_unknown(&line.name)).map(|line| line.own.money()).sum()
+    /// What the teams that exist have before any sharing.
+    pub fn owned(&self) -> Money {
+        let owned = self.teams.iter().filter(|line| line.is_team() && !self.unknown.contains(&line.name));
+        owned.map(|line| line.own.money()).sum()
     }
 }
 
@@ -265,13 +271,13 @@ impl Comparison {
     fn new(now: &Period, then: &Period, change: Cents) -> Self {
         let mut comparison =
             Self { period: then.span(), change, new_waste: Vec::new(), gone_waste: Vec::new(), warnings: Vec::new() };
+        comparison.warnings.extend(then.incomplete.first().map(|file| format!("{file} is incomplete")));
         for (one, other, which) in [(now, then, "is new"), (then, now, "is only in the earlier report")] {
             let lone = one.clusters.iter().filter(|(id, _)| !other.clusters.contains_key(*id));
             comparison.warnings.extend(lone.map(|(_, cluster)| format!("the cluster {} {which}", cluster.title)));
         }
         for (id, cluster) in &now.clusters {
             let Some(earlier) = then.clusters.get(id) else { continue };
-            comparison.warnings.extend(earlier.incomplete.first().map(|file| format!("{file} is incomplete")));
             let (Some(now), Some(then)) = (&cluster.idle, &earlier.idle) else {
                 comparison.warnings.push(format!("the waste of {} was not fully checked both times", cluster.title));
                 continue;

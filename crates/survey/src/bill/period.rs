@@ -1,6 +1,6 @@
 //! Snapshots over time: the moments of a cluster are averaged, and clusters are added up.
 
-use std::collections::{BTreeMap, btree_map::Entry};
+use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
 
 use earmark_core::Text;
 use jiff::{SignedDuration, Timestamp};
@@ -20,6 +20,12 @@ pub struct Period {
     /// The latest snapshot, without its clusters, and its file.
     pub(super) latest: Option<(Snapshot, String)>,
     pub(super) clusters: BTreeMap<Text, Cluster>,
+    /// By the title of a cluster.
+    lacks_id: BTreeMap<Text, bool>,
+    /// The names that were no team's at some moment.
+    pub(super) unknown: BTreeSet<Text>,
+    /// The files that had a failure.
+    pub(super) incomplete: Vec<String>,
 }
 
 #[derive(Default)]
@@ -28,8 +34,6 @@ pub(super) struct Cluster {
     /// With the file of each.
     moments: BTreeMap<Timestamp, String>,
     sums: BTreeMap<(Text, Text), u128>,
-    /// The files that lack a part of it.
-    pub incomplete: Vec<String>,
     /// At its latest moment.
     pub idle: Option<Vec<Waste>>,
 }
@@ -69,7 +73,7 @@ impl Period {
             let key = if is_taken { &cluster.name } else { cluster.identity() };
             period.clusters.entry(key.clone()).or_default().add(snapshot.time, "", cluster.clone(), true);
         }
-        period.latest = Some((Snapshot { clusters: Vec::new(), ..snapshot.clone() }, "this report".into()));
+        period.note("this report", Snapshot { clusters: Vec::new(), ..snapshot.clone() });
         period
     }
 
@@ -80,7 +84,12 @@ impl Period {
         }
         self.check_alike(&snapshot)?;
         for costs in std::mem::take(&mut snapshot.clusters) {
-            if costs.identity().is_empty() {
+            // One cluster with and without its id would be added up as two.
+            let lacks_id = *self.lacks_id.entry(costs.title().clone()).or_insert(costs.id.is_empty());
+            if lacks_id && !costs.id.is_empty() {
+                return Err(format!("it has the id of the cluster {}, which a file before it lacks", costs.name));
+            }
+            if costs.identity().is_empty() || (costs.id.is_empty() && !lacks_id) {
                 return Err(
                     "it does not say which cluster it is of: let the report get the namespace kube-system".into()
                 );
@@ -91,10 +100,16 @@ impl Period {
             }
             cluster.add(snapshot.time, file, costs, !self.by.is_empty());
         }
+        self.note(file, snapshot);
+        Ok(())
+    }
+
+    fn note(&mut self, file: &str, mut snapshot: Snapshot) {
+        self.unknown.append(&mut snapshot.unknown);
+        self.incomplete.extend((!snapshot.complete).then(|| file.into()));
         if self.latest.as_ref().is_none_or(|(latest, _)| latest.time <= snapshot.time) {
             self.latest = Some((snapshot, file.into()));
         }
-        Ok(())
     }
 
     /// Whether the snapshot can be added to this period, or compared with it.
@@ -148,7 +163,6 @@ impl Cluster {
             (self.title, self.idle) = (costs.title().clone(), costs.idle);
         }
         self.moments.insert(time, file.into());
-        self.incomplete.extend((!costs.complete).then(|| file.into()));
         for charge in costs.costs {
             let value = if with_values { charge.value } else { Text::default() };
             *self.sums.entry((charge.team, value)).or_default() += u128::from(charge.monthly_cost.0);

@@ -1,6 +1,6 @@
 //! What a report's JSON keeps for later reports. This is a stored format.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use earmark_core::Text;
 use jiff::Timestamp;
@@ -24,6 +24,10 @@ pub struct Snapshot {
     pub parents: BTreeMap<Text, Text>,
     /// Today's name for each former one.
     pub aliases: BTreeMap<Text, Text>,
+    /// The names that have a cost and are no team's.
+    pub unknown: BTreeSet<Text>,
+    /// Whether the report had no failure.
+    pub complete: bool,
     pub clusters: Vec<ClusterCosts>,
 }
 
@@ -34,8 +38,6 @@ pub struct ClusterCosts {
     pub name: Text,
     /// The UID of `kube-system`. It is empty if that could not be read.
     pub id: Text,
-    /// Whether the report had no failure in this cluster.
-    pub complete: bool,
     pub costs: Vec<Charge>,
     /// `None` if some check for idle things was left out.
     pub idle: Option<Vec<Waste>>,

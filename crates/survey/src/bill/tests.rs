@@ -19,14 +19,9 @@ fn snapshot(cluster: &str, hour: i64, costs: &[(&str, &str, u64)]) -> Snapshot {
         time: Timestamp::UNIX_EPOCH + SignedDuration::from_hours(hour),
         currency: "USD".into(),
         by: "cost-center".into(),
+        complete: true,
         parents: [("a", ""), ("b", ""), ("below-a", "a")].map(|(team, parent)| (team.into(), parent.into())).into(),
-        clusters: vec![ClusterCosts {
-            id: cluster.into(),
-            complete: true,
-            costs,
-            idle: Some(Vec::new()),
-            name: Text::default(),
-        }],
+        clusters: vec![ClusterCosts { id: cluster.into(), costs, idle: Some(Vec::new()), name: Text::default() }],
         ..Snapshot::default()
     }
 }
@@ -115,4 +110,30 @@ fn an_amount_has_a_point_and_no_comma() {
     assert!(
         ["", "0", "-1", "+1", "4,464", "1.234", "$5", "1e3", ".5"].iter().all(|text| text.parse::<Cents>().is_err())
     );
+}
+
+#[test]
+fn a_cluster_does_not_count_twice_because_one_report_lacks_its_id() {
+    for ids in [["1", ""], ["", "1"]] {
+        let mut period = Period::new(None);
+        let added = [0, 1].map(|hour| {
+            let mut snapshot = snapshot(ids[hour], hour.try_into().unwrap(), &[]);
+            snapshot.clusters[0].name = "east".into();
+            period.add("file", snapshot).is_ok()
+        });
+        assert_eq!(added, [true, false]);
+    }
+}
+
+/// Users keep such reports, so this text never changes.
+#[test]
+fn a_snapshot_of_version_1_opens() {
+    let saved = r#"{"snapshot": {"version": 1, "time": "2026-09-01T00:00:00Z", "currency": "EUR", "scope": "", "by": "cost-center",
+        "parents": {"cards": "payments", "payments": ""}, "aliases": {"pay": "payments"}, "unknown": [], "complete": true,
+        "clusters": [{"name": "east", "id": "1", "costs": [{"team": "cards", "value": "4100", "monthlyCost": 12.5}],
+            "idle": [{"object": "PersistentVolume old", "team": "cards", "monthlyCost": 2.0}]}]}}"#;
+    let snapshot = Snapshot::parse(saved).unwrap();
+    assert_eq!(json!({"snapshot": snapshot}), serde_json::from_str::<serde_json::Value>(saved).unwrap());
+    let bill = Bill::new(&period(Some("cost-center"), [snapshot]), &Terms::default(), None).unwrap();
+    assert_eq!([totals(&bill.teams), totals(&bill.values)], [["cards 12.50"], ["4100 12.50"]]);
 }

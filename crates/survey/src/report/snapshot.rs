@@ -43,6 +43,8 @@ impl Report {
                 .map(|team| (team.name.clone(), parent(&team.name).unwrap_or_default()))
                 .collect(),
             aliases: spellings.map(|name| (name.to_lowercase().into(), directory.present_name(name))).collect(),
+            unknown: self.teams.iter().map(|team| team.name.clone()).filter(|name| !directory.is_valid(name)).collect(),
+            complete: self.failures.is_empty(),
             clusters: self.surveyed.iter().map(|(name, surveyed)| self.costs_in(name, surveyed)).collect(),
         }
     }
@@ -62,7 +64,6 @@ impl Report {
         ClusterCosts {
             name: surveyed.context.clone(),
             id: surveyed.id.clone(),
-            complete,
             costs: sums.into_iter().map(|((team, value), monthly_cost)| Charge { team, value, monthly_cost }).collect(),
             idle: (complete && surveyed.has_checked_idle).then(|| idle.collect()),
         }

@@ -109,8 +109,7 @@ pub async fn run(args: &Args) -> anyhow::Result<bool> {
         return Ok(false);
     }
     let snapshot = report.snapshot();
-    let mut bill = bill(&Period::of(&snapshot))?;
-    bill.complete = report.failures.is_empty();
+    let bill = bill(&Period::of(&snapshot))?;
     if bill.is_scaled {
         report.scale(bill.estimate, bill.total.money());
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use earmark_core::{Text, team::Contact};
+use earmark_core::team::Contact;
 use earmark_survey::{
     ESTIMATE, Money,
     bill::{self, Bill, Cents, Changed, Line, Span},
@@ -66,11 +66,7 @@ impl<'a> Summary<'a> {
     }
 
     pub fn owned_share(self) -> String {
-        units::whole_percent(self.bill.owned(|team| self.is_unknown(team)).0, self.bill.total.money().0)
-    }
-
-    fn is_unknown(self, team: &Text) -> bool {
-        self.report.is_some_and(|report| report.directory.outdated(team) == Some(Outdated::UnknownTeam))
+        units::whole_percent(self.bill.owned().0, self.bill.total.money().0)
     }
 
     /// `prod-eu, prod-us / shop`.
@@ -171,7 +167,7 @@ impl<'a> Summary<'a> {
                 display_name: team.map(|team| team.display_name.as_str()),
                 figures: other.or(team.map(|team| &team.figures)),
                 contacts: team.map_or(&[], |team| &team.contacts),
-                is_unknown: line.is_team() && self.is_unknown(&line.name),
+                is_unknown: self.bill.unknown.contains(&line.name),
                 line,
             }
         });
