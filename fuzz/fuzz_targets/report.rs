@@ -1,7 +1,18 @@
 //! Saved reports, with a line break between them. Whatever is accepted gives a bill that adds up.
 #![no_main]
 
-use earmark_survey::bill::{Bill, Cents, Period, Snapshot, Terms};
+// The crate that these are part of would bring every cloud's SDK.
+#[path = "../../crates/survey/src/bill/mod.rs"]
+#[allow(dead_code, unused_imports, reason = "the crate uses the rest")]
+mod bill;
+#[path = "../../crates/survey/src/money.rs"]
+#[allow(dead_code, reason = "the crate uses the rest")]
+mod money;
+
+use self::{
+    bill::{Bill, Cents, Period, Snapshot, Terms},
+    money::Money,
+};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (mut period, mut earlier) = (Period::new(Some("cost-center")), Period::new(None));

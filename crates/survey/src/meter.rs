@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use earmark_cluster::Error;
-use earmark_core::{Map, Text, owner::ObjectId};
+use earmark_core::{Map, Text};
 use earmark_engine::owner::Gap;
 
 use crate::{
-    Amounts, Fold, Prices, Survey, gpu,
+    Amounts, Cost, Fold, Prices, Survey, gpu,
     nodes::{self, NODES, Node},
     requests::{Pod, Request},
     volumes::{self, VOLUMES},
@@ -19,9 +19,9 @@ const MOST_NAMED: usize = 20;
 pub struct Meter<'a> {
     prices: &'a Prices,
     nodes: Result<BTreeMap<Text, Node>, Error>,
-    shares: Result<HashMap<Text, u64>, Error>,
+    volumes: Result<HashMap<Text, Cost>, Error>,
     pods_at_unit_prices: u64,
-    has_shareable_claims: bool,
+    has_claims_at_their_requests: bool,
     unpriced: BTreeSet<Text>,
 }
 
@@ -30,15 +30,15 @@ impl<'a> Meter<'a> {
         Self {
             prices: survey.prices,
             nodes: nodes::read(survey, |key| fold.groups_by(key)).await,
-            shares: volumes::shares(survey.context).await,
+            volumes: volumes::costs(survey).await,
             pods_at_unit_prices: 0,
-            has_shareable_claims: false,
+            has_claims_at_their_requests: false,
             unpriced: BTreeSet::new(),
         }
     }
 
     /// One object, with its own requests and their cost.
-    pub fn measure(&mut self, id: &ObjectId, request: &Request) -> Amounts {
+    pub fn measure(&mut self, request: &Request) -> Amounts {
         let mut amounts = Amounts::one_object();
         match request {
             Request::Nothing | Request::Unschedulable => {}
@@ -46,12 +46,13 @@ impl<'a> Meter<'a> {
                 amounts.load_balancers = 1;
                 amounts.monthly_cost = self.prices.of_load_balancer();
             }
-            Request::Storage { bytes, class, volume, may_be_shared } => {
-                self.has_shareable_claims |= may_be_shared;
-                let volume = if id.namespace.is_empty() { &id.name } else { volume };
-                amounts.storage_bytes =
-                    *self.shares.as_ref().ok().and_then(|shares| shares.get(volume)).unwrap_or(bytes);
-                amounts.monthly_cost = self.prices.of_storage(amounts.storage_bytes, class);
+            Request::Storage { bytes, class, volume } => {
+                amounts.storage_bytes = *bytes;
+                if let Some(volume) = volume {
+                    let known = self.volumes.as_ref().ok().and_then(|volumes| volumes.get(volume));
+                    self.has_claims_at_their_requests |= known.is_none();
+                    amounts.monthly_cost = known.copied().unwrap_or_else(|| self.prices.of_storage(*bytes, class));
+                }
             }
             Request::Pod(pod) => self.measure_pod(pod, &mut amounts),
         }
@@ -84,19 +85,29 @@ impl<'a> Meter<'a> {
                 for (name, node) in &nodes {
                     fold.add_node(name, node);
                 }
+                if let Some((name, _)) = nodes.iter().find(|(_, node)| node.is_overfull) {
+                    let cause =
+                        format!("Pods request more than a node has, as on {name}, so some bear less than their share");
+                    fold.note(gap(&NODES, cause));
+                }
                 if self.pods_at_unit_prices > 0 {
                     let cause = "go by the unit prices, as their nodes are virtual or not there";
                     fold.note(gap(&"pods", format!("{} {cause}", self.pods_at_unit_prices)));
                 }
             }
-            Err(error) if is_whole_cluster || self.pods_at_unit_prices > 0 => {
-                let cause = format!("Pods go by the unit prices, and what no Pod requests is left out: {error}");
-                fold.warn(gap(&NODES, cause));
+            Err(error) if is_whole_cluster => {
+                fold.miss(gap(
+                    &NODES,
+                    format!("what no Pod requests is left out, and Pods go by the unit prices: {error}"),
+                ));
+            }
+            Err(error) if self.pods_at_unit_prices > 0 => {
+                fold.warn(gap(&NODES, format!("Pods go by the unit prices: {error}")))
             }
             Err(_) => {}
         }
-        if let (Err(error), true) = (self.shares, self.has_shareable_claims) {
-            fold.warn(gap(&VOLUMES, format!("claims that share a file system each count in full: {error}")));
+        if let (Err(error), true) = (self.volumes, self.has_claims_at_their_requests) {
+            fold.warn(gap(&VOLUMES, format!("claims go by what they request: {error}")));
         }
         if !self.unpriced.is_empty() {
             let mut names: Vec<_> = self.unpriced.iter().take(MOST_NAMED).map(Text::as_str).collect();

@@ -10,6 +10,15 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error, ser::Se
 /// What every output says beside its money.
 pub const ESTIMATE: &str = "estimate from requests";
 
+pub const LONGEST_CURRENCY: usize = 8;
+
+/// The name stands in headers and sentences as it is.
+pub fn is_currency(name: &str) -> bool {
+    let is_unseen =
+        |c: char| c.is_whitespace() || c.is_control() || matches!(c, '\u{200b}'..='\u{202e}' | '\u{2060}'..='\u{2069}');
+    (1..=LONGEST_CURRENCY).contains(&name.chars().count()) && !name.contains(is_unseen)
+}
+
 /// In millionths of the currency. Sums saturate. JSON has it as a number of whole units, such as `23.07603`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Money(pub u64);

@@ -11,6 +11,9 @@ use crate::{Cost, Money, Survey, gpu, requests::Quantities};
 
 pub const NODES: Resource = Resource::cluster("", "v1", "Node", "nodes");
 
+/// Each Pod's share is rounded to a millionth.
+const ROUNDING: Money = Money(1000);
+
 /// What some nodes offer.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -32,6 +35,7 @@ pub struct Node {
     price: Cost,
     /// The part of its price that no Pod bears.
     pub unrequested: Cost,
+    pub is_overfull: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -65,7 +69,7 @@ pub async fn read(survey: &Survey<'_>, keeps_label: impl Fn(&str) -> bool) -> Re
 }
 
 impl Node {
-    /// `None` for a virtual node, whose capacity is made up, and for one that has not stated any yet.
+    /// `None` for a virtual node, whose capacity is made up, and for one that has neither a capacity nor a price.
     fn new(Survey { prices, nodes, .. }: &Survey<'_>, labels: Map, offered: &Quantities) -> Option<Self> {
         let has = |key: &str, value: &str| labels.get(key).is_some_and(|found| found == value);
         if has("type", "virtual-kubelet") || has("eks.amazonaws.com/compute-type", "fargate") {
@@ -73,7 +77,7 @@ impl Node {
         }
         let capacity = Capacity {
             nodes: 1,
-            cpu_millis: Some(offered.get("cpu")?.millis()).filter(|millis| *millis > 0)?,
+            cpu_millis: offered.get("cpu").map_or(0, |cpu| cpu.millis()),
             memory_bytes: offered.get("memory").map_or(0, |memory| memory.whole()),
             gpus: offered
                 .iter()
@@ -86,14 +90,17 @@ impl Node {
         if let Some(stated) = prices.of_node(&labels, pool.as_deref()) {
             let [memory, gpu] = [price.memory, price.gpu].map(|part| stated.share(part.0, price.total().0));
             price = Cost { cpu: stated - memory - gpu, memory, gpu, ..Cost::default() };
+        } else if capacity.cpu_millis == 0 {
+            return None;
         }
-        Some(Self { capacity, pool, labels, gpus, price, unrequested: price })
+        Some(Self { capacity, pool, labels, gpus, price, unrequested: price, is_overfull: false })
     }
 
     /// Takes a Pod's share. Anyone can bind a Pod to a full node, so it is never more than what is left.
     pub(crate) fn charge(&mut self, cpu_millis: u64, memory_bytes: u64, reserved: &Quantities) -> Cost {
         let (price, left) = (self.price, &mut self.unrequested);
-        let take = |left: &mut Money, share: Money| {
+        let mut take = |left: &mut Money, share: Money| {
+            self.is_overfull |= share > *left + ROUNDING;
             let share = share.min(*left);
             *left = *left - share;
             share

@@ -6,11 +6,13 @@ use earmark_core::{ConfigError, Map, Text, selector::Selector};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Cost, Money};
+use crate::{
+    Cost, Money,
+    money::{LONGEST_CURRENCY, is_currency},
+};
 
 const HOURS_A_MONTH: f64 = 730.0;
 const GIB: u64 = 1 << 30;
-const LONGEST_CURRENCY: usize = 8;
 
 /// What the commands estimate costs with. The defaults are those of OpenCost.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
@@ -77,9 +79,7 @@ impl Default for Prices {
 
 impl Prices {
     pub fn check(&self) -> Result<(), ConfigError> {
-        let length = self.currency.chars().count();
-        let has_gap = self.currency.contains(|c: char| c.is_whitespace() || c.is_control());
-        if !(1..=LONGEST_CURRENCY).contains(&length) || has_gap {
+        if !is_currency(&self.currency) {
             let problem = format!("give up to {LONGEST_CURRENCY} characters without a space, such as EUR");
             return Err(ConfigError::new("prices.currency", problem));
         }

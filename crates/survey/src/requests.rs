@@ -21,9 +21,8 @@ pub enum Request {
     Storage {
         bytes: u64,
         class: Text,
-        /// The volume of a claim.
-        volume: Text,
-        may_be_shared: bool,
+        /// The volume that is paid for. A claim that is not bound has none.
+        volume: Option<Text>,
     },
     LoadBalancer,
 }
@@ -54,7 +53,6 @@ struct Spec {
     claim_ref: Option<IgnoredAny>,
     storage_class_name: Text,
     volume_name: Text,
-    access_modes: Vec<Text>,
     r#type: Text,
 }
 
@@ -98,7 +96,7 @@ pub fn are_made_by(kind: &Kind) -> bool {
 }
 
 impl Request {
-    pub fn of(kind: &Kind, json: &str) -> serde_json::Result<Self> {
+    pub fn of(kind: &Kind, name: &str, json: &str) -> serde_json::Result<Self> {
         if !are_made_by(kind) {
             return Ok(Self::Nothing);
         }
@@ -106,8 +104,11 @@ impl Request {
         let storage = |quantities: &Quantities| Self::Storage {
             bytes: quantities.get("storage").map_or(0, |quantity| quantity.whole()),
             class: spec.storage_class_name.clone(),
-            volume: spec.volume_name.clone(),
-            may_be_shared: spec.access_modes.iter().any(|mode| mode.ends_with("Many")),
+            volume: if *kind == well_known::VOLUME {
+                Some(name.into())
+            } else {
+                (status.phase == "Bound").then(|| spec.volume_name.clone())
+            },
         };
         Ok(match (&*kind.name, &*status.phase) {
             ("Service", _) if spec.r#type == "LoadBalancer" => Self::LoadBalancer,
@@ -198,7 +199,9 @@ mod tests {
     fn with_status(spec: &Value, status: &Value) -> (u64, u64) {
         let mut pod = json!({"spec": spec, "status": status});
         pod["spec"]["nodeName"] = "worker".into();
-        let Ok(Request::Pod(Pod { reserved, .. })) = Request::of(&well_known::POD, &pod.to_string()) else { panic!() };
+        let Ok(Request::Pod(Pod { reserved, .. })) = Request::of(&well_known::POD, "a", &pod.to_string()) else {
+            panic!()
+        };
         (reserved["cpu"].millis(), reserved["memory"].whole())
     }
 
@@ -235,7 +238,10 @@ mod tests {
     fn a_volume_counts_unless_its_claim_does() {
         let counts = |phase: &str| {
             let volume = json!({"spec": {"claimRef": {"name": "data"}, "capacity": {"storage": "1Ki"}}, "status": {"phase": phase}});
-            matches!(Request::of(&well_known::VOLUME, &volume.to_string()), Ok(Request::Storage { bytes: 1024, .. }))
+            matches!(
+                Request::of(&well_known::VOLUME, "a", &volume.to_string()),
+                Ok(Request::Storage { bytes: 1024, .. })
+            )
         };
         assert_eq!(["Bound", "Available", "Released"].map(counts), [false, true, true]);
     }
@@ -244,6 +250,6 @@ mod tests {
     fn absurd_requests_saturate_and_unreadable_ones_are_named() {
         assert_eq!(pod(&json!({"containers": [container("1e99"), container("1")]})).0, u64::MAX);
         let json = json!({"spec": {"containers": [container("lots")]}}).to_string();
-        assert!(Request::of(&well_known::POD, &json).err().unwrap().to_string().contains("\"lots\""));
+        assert!(Request::of(&well_known::POD, "a", &json).err().unwrap().to_string().contains("\"lots\""));
     }
 }

@@ -47,6 +47,9 @@ pub trait Fold {
     /// Takes each node that has a price, after all Pods.
     fn add_node(&mut self, _name: &Text, _node: &Node) {}
 
+    /// Hears of money that is missing.
+    fn miss(&mut self, _failure: Gap) {}
+
     /// Hears what could not be read for the prices.
     fn warn(&mut self, _warning: Gap) {}
 
@@ -98,11 +101,11 @@ impl Survey<'_> {
             };
             let Visit { json, object, decision, .. } = visit;
             let id = &object.record.id;
-            let request = Request::of(&id.kind, json.get()).unwrap_or_else(|error| {
+            let request = Request::of(&id.kind, &id.name, json.get()).unwrap_or_else(|error| {
                 doubt("objects whose requests cannot be read", &|| format!("{id}: {error}"));
                 Request::Nothing
             });
-            let amounts = meter.borrow_mut().measure(id, &request);
+            let amounts = meter.borrow_mut().measure(&request);
             let mut scanned =
                 ScannedObject::new(self.settings, json.get(), &object.record, &decision, amounts, forecast);
             scanned.is_unschedulable = matches!(request, Request::Unschedulable);

@@ -203,6 +203,9 @@ fn each_context_has_its_own_configuration() {
         let row = output.stdout.lines().find(|row| row.starts_with(name) && row.contains("Secret")).unwrap();
         assert_eq!(row.matches(name).count(), 2, "the cluster and the team, in {row}");
     }
+    let both = scene.earmark("report -o json --context east --context west --kubeconfig").arg(&file).json();
+    let totals = [0, 1].map(|cluster| both["clusters"][cluster]["total"].as_u64().unwrap());
+    assert_eq!(both["total"], totals[0] + totals[1]);
     install(
         &west,
         "west",

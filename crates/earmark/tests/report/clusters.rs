@@ -33,9 +33,10 @@ fn a_cluster_that_cannot_be_reached_is_named_and_the_others_are_reported() {
 
     let both: Value = serde_json::from_str(&output.stdout).unwrap();
     let one = report("-n shop -o json").json()["total"].as_u64().unwrap();
-    assert_eq!(both["total"], 2 * one);
-    assert_eq!(rows(&both["clusters"], "name total"), [format!("east {one}"), format!("west {one}")]);
-    assert_eq!(rows(&both["orphanedObjects"], "cluster")[..2], ["east", "west"]);
+    assert_eq!(both["total"], one);
+    assert!(output.stderr.contains("west is the same cluster as east"), "{output:?}");
+    assert_eq!(rows(&both["clusters"], "name total"), [format!("east {one}")]);
+    assert_eq!(rows(&both["orphanedObjects"], "cluster")[..2], ["east", "east"]);
     assert_eq!(rows(&both["failures"], "cluster"), ["down", "typo"]);
 
     let page = with_contexts("--context down --context east -o html", &closed).output().stdout;

@@ -31,7 +31,8 @@ fn counted() -> BTreeMap<(String, &'static str), f64> {
             charge("gpu", (requested("nvidia.com/gpu") + requested("amd.com/gpu")) * 2.0 * 730.0);
         }
         let price = if spec["storageClassName"] == "fast" { 0.2 } else { 0.05 };
-        charge("storage", number(&spec["resources"]["requests"]["storage"]) * price);
+        // A bound claim's status has the capacity of its volume.
+        charge("storage", number(&object["status"]["capacity"]["storage"]) * price);
         if object["status"]["phase"] != "Bound" {
             charge("storage", number(&spec["capacity"]["storage"]) * price);
         }

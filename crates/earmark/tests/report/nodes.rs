@@ -104,7 +104,7 @@ static LAB: LazyLock<(Lab, PathBuf)> = LazyLock::new(|| {
         let both = format!("accessModes: [ReadWriteMany], storageClassName: {name}");
         let volume = yaml(&format!("{both}, capacity: {{storage: 100Gi}}, nfs: {{server: nas, path: /files}}"));
         lab.create("/api/v1/persistentvolumes", &json!({"metadata": {"name": name}, "spec": volume}));
-        let claim = yaml(&format!("{both}, volumeName: {name}, resources: {{requests: {{storage: 100Gi}}}}"));
+        let claim = yaml(&format!("{both}, volumeName: {name}, resources: {{requests: {{storage: 1Mi}}}}"));
         lab.create(
             "/api/v1/namespaces/shop/persistentvolumeclaims",
             &json!({"metadata": {"name": name}, "spec": claim}),
@@ -167,6 +167,8 @@ fn someone_who_cannot_see_the_nodes_is_told_so_in_the_result() {
     });
     let table = tenant.command(BINARY, "report -n tools --config").arg(&LAB.1).output().stdout;
     assert_eq!(table.matches("Warning: nodes: Pods go by the unit prices").count(), 1, "{table}");
+    let whole = tenant.command(BINARY, "report --config").arg(&LAB.1).output().stdout;
+    assert!(whole.contains("Incomplete: nodes: what no Pod requests is left out"), "{whole}");
     assert!(table.contains("Incomplete: services") && table.contains("58.40"), "{table}");
 }
 

@@ -9,8 +9,8 @@ use crate::{
 
 /// A Pod of two cores, and the released volume.
 const CARDS: f64 = 43.8 + 100.0;
-/// The Deployment and the claim in shop, and a Pod of four cores under a former name.
-const PAYMENTS: f64 = 29.2 + 20.0 + 87.6;
+/// The Deployment in shop, and a Pod of four cores under a former name.
+const PAYMENTS: f64 = 29.2 + 87.6;
 
 #[test]
 fn teams_add_up_to_their_parents_under_all_their_names() {
@@ -53,7 +53,7 @@ fn one_team_has_its_own_report_with_the_teams_below_it() {
     assert_near(cost(&found), PAYMENTS + CARDS);
     assert_eq!(rows(&found["teams"], "name"), ["payments", "cards"]);
     assert_eq!((rows(&found["idleObjects"], "name"), &found["unowned"]), (vec!["released".into()], &json!(0)));
-    let headline = "What Commerce owns costs an estimated €281 a month, and cleaning up idle things could save €100.";
+    let headline = "What Commerce owns costs an estimated €261 a month, and cleaning up idle things could save €100.";
     assert!(report("--team commerce -o html").run().contains(headline));
 
     assert!(report("--team platform -n shop").run().contains("No object"));

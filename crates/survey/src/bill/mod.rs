@@ -18,7 +18,7 @@ use std::{
 use earmark_core::Text;
 use serde::Serialize;
 
-use self::period::Costs;
+use self::period::{Costs, Names};
 pub(crate) use self::snapshot::VERSION;
 pub use self::{
     cents::Cents,
@@ -112,7 +112,8 @@ impl Bill {
         if !snapshot.scope.is_empty() && (terms.total.is_some() || !terms.share.is_empty()) {
             return Err(format!("--total and --share need whole clusters, and this is a report of {}", snapshot.scope));
         }
-        let costs = period.costs(&snapshot.aliases);
+        let Names { parents, aliases, unknown } = period.names();
+        let costs = period.costs(&aliases);
         let estimate = sum(&costs);
         if terms.total.is_some() && estimate == Money(0) {
             return Err("--total: nothing here has a price, so there is no ratio to divide it in".into());
@@ -129,18 +130,18 @@ impl Bill {
             comparison: None,
             complete: period.incomplete.is_empty(),
             incomplete_files: period.incomplete.clone(),
-            unknown: period.unknown.iter().filter(|name| !snapshot.parents.contains_key(*name)).cloned().collect(),
+            unknown,
             is_scaled: terms.total.is_some(),
             is_shared: !terms.share.is_empty(),
-            parents: snapshot.parents.clone(),
+            parents,
         };
-        let shared = terms.share.iter().map(|name| bill.row_named(name, &costs, &snapshot.aliases));
+        let shared = terms.share.iter().map(|name| bill.row_named(name, &costs, &aliases));
         let shared = shared.collect::<Result<BTreeSet<_>, _>>()?;
         let mut lines = bill.divide(bill.total, &costs, &shared)?;
         if let Some(earlier) = earlier {
             let (theirs, file) = earlier.latest.as_ref().ok_or("--compare: there is no saved report")?;
             period.check_alike(theirs).map_err(|problem| format!("{file}: {problem}"))?;
-            let costs = earlier.costs(&snapshot.aliases);
+            let costs = earlier.costs(&aliases);
             // Both are scaled alike, so that the change is one of use and not of the invoice.
             let scale = |amount: Money| terms.total.map_or(amount, |total| amount.share(total.money().0, estimate.0));
             let then = Cents::nearest(scale(sum(&costs)));

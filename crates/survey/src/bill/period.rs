@@ -1,6 +1,9 @@
 //! Snapshots over time: the moments of a cluster are averaged, and clusters are added up.
 
-use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
+use std::{
+    collections::{BTreeMap, BTreeSet, btree_map::Entry},
+    sync::Arc,
+};
 
 use earmark_core::Text;
 use jiff::{SignedDuration, Timestamp};
@@ -18,12 +21,12 @@ pub struct Period {
     /// The label to group by, if any.
     pub(super) by: Text,
     /// The latest snapshot, without its clusters, and its file.
-    pub(super) latest: Option<(Snapshot, String)>,
+    pub(super) latest: Option<(Arc<Snapshot>, String)>,
     pub(super) clusters: BTreeMap<Text, Cluster>,
     /// By the title of a cluster.
     lacks_id: BTreeMap<Text, bool>,
-    /// The names that were no team's at some moment.
-    pub(super) unknown: BTreeSet<Text>,
+    /// For each cluster, what its latest snapshot says of the teams.
+    names: BTreeMap<Text, Arc<Snapshot>>,
     /// The files that had a failure.
     pub(super) incomplete: Vec<String>,
 }
@@ -52,12 +55,22 @@ pub struct Sampled {
     pub reports: usize,
 }
 
-/// A time for which a cluster has no report, and counts with its average.
+/// A time for which a cluster has no report.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Pause {
     pub cluster: Text,
     pub from: Timestamp,
     pub to: Timestamp,
+    /// Whether its average counts for that time. Before its first report and after its last it costs nothing.
+    pub averaged: bool,
+}
+
+/// The teams of all clusters. Where they differ, the later snapshot counts.
+#[derive(Default)]
+pub(super) struct Names {
+    pub parents: BTreeMap<Text, Text>,
+    pub aliases: BTreeMap<Text, Text>,
+    pub unknown: BTreeSet<Text>,
 }
 
 impl Period {
@@ -65,15 +78,18 @@ impl Period {
         Self { by: by.unwrap_or_default().into(), ..Self::default() }
     }
 
-    /// A report that has just been made. Its contexts are what the user asked for, even if two name one cluster.
+    /// A report that has just been made.
     pub fn of(snapshot: &Snapshot) -> Self {
         let mut period = Self::new(Some(&snapshot.by));
         for cluster in &snapshot.clusters {
-            let is_taken = period.clusters.contains_key(cluster.identity());
-            let key = if is_taken { &cluster.name } else { cluster.identity() };
-            period.clusters.entry(key.clone()).or_default().add(snapshot.time, "", cluster.clone(), true);
+            period.clusters.entry(cluster.identity().clone()).or_default().add(
+                snapshot.time,
+                "",
+                cluster.clone(),
+                true,
+            );
         }
-        period.note("this report", Snapshot { clusters: Vec::new(), ..snapshot.clone() });
+        period.note("this report", vec![Text::default()], Snapshot { clusters: Vec::new(), ..snapshot.clone() });
         period
     }
 
@@ -83,6 +99,7 @@ impl Period {
             return Err(format!("it was not saved with --by {}", self.by));
         }
         self.check_alike(&snapshot)?;
+        let ids = snapshot.clusters.iter().map(|cluster| cluster.identity().clone()).collect();
         for costs in std::mem::take(&mut snapshot.clusters) {
             // One cluster with and without its id would be added up as two.
             let lacks_id = *self.lacks_id.entry(costs.title().clone()).or_insert(costs.id.is_empty());
@@ -100,12 +117,17 @@ impl Period {
             }
             cluster.add(snapshot.time, file, costs, !self.by.is_empty());
         }
-        self.note(file, snapshot);
+        self.note(file, ids, snapshot);
         Ok(())
     }
 
-    fn note(&mut self, file: &str, mut snapshot: Snapshot) {
-        self.unknown.append(&mut snapshot.unknown);
+    fn note(&mut self, file: &str, clusters: Vec<Text>, snapshot: Snapshot) {
+        let snapshot = Arc::new(snapshot);
+        for cluster in clusters {
+            if self.names.get(&cluster).is_none_or(|latest| latest.time < snapshot.time) {
+                self.names.insert(cluster, Arc::clone(&snapshot));
+            }
+        }
         self.incomplete.extend((!snapshot.complete).then(|| file.into()));
         if self.latest.as_ref().is_none_or(|(latest, _)| latest.time <= snapshot.time) {
             self.latest = Some((snapshot, file.into()));
@@ -125,36 +147,58 @@ impl Period {
         }
     }
 
+    pub(super) fn names(&self) -> Names {
+        let (mut names, mut snapshots) = (Names::default(), self.names.values().collect::<Vec<_>>());
+        snapshots.sort_by_key(|snapshot| snapshot.time);
+        for snapshot in snapshots {
+            names.parents.extend(snapshot.parents.clone());
+            names.aliases.extend(snapshot.aliases.clone());
+            names.unknown.extend(snapshot.unknown.clone());
+        }
+        names.unknown.retain(|name| !names.parents.contains_key(name));
+        names
+    }
+
     /// The average monthly costs, under the names that `aliases` lead to.
     pub(super) fn costs(&self, aliases: &BTreeMap<Text, Text>) -> Costs {
-        let mut costs = Costs::new();
+        let (mut costs, frame) = (Costs::new(), self.frame());
         for cluster in self.clusters.values() {
+            let (present, whole) = cluster.presence(frame);
             for ((team, value), sum) in &cluster.sums {
                 let team = aliases.get(&*team.to_lowercase()).unwrap_or(team);
                 let cost = costs.entry(team.clone()).or_default().entry(value.clone()).or_default();
-                *cost = *cost + Money((sum / cluster.moments.len() as u128).try_into().unwrap_or(u64::MAX));
+                let average = Money((sum / cluster.moments.len() as u128).try_into().unwrap_or(u64::MAX));
+                *cost = *cost + average.share(present, whole);
             }
         }
         costs
     }
 
-    pub(super) fn span(&self) -> Span {
+    fn frame(&self) -> Frame {
         let times = || self.clusters.values().flat_map(|cluster| cluster.moments.keys().copied());
-        let (from, to) = (times().min().unwrap_or_default(), times().max().unwrap_or_default());
-        let mut span = Span { from, to, ..Span::default() };
-        // The reports of a fleet's clusters are never made in the same second.
-        let usual = self.clusters.values().filter_map(Cluster::interval).max().unwrap_or(SignedDuration::from_hours(1));
+        let interval = self.clusters.values().filter_map(Cluster::interval).max();
+        Frame { from: times().min().unwrap_or_default(), to: times().max().unwrap_or_default(), interval }
+    }
+
+    pub(super) fn span(&self) -> Span {
+        let frame = self.frame();
+        let mut span = Span { from: frame.from, to: frame.to, ..Span::default() };
         for cluster in self.clusters.values() {
             span.clusters.push(Sampled { name: cluster.title.clone(), reports: cluster.moments.len() });
-            let times: Vec<_> = [from].into_iter().chain(cluster.moments.keys().copied()).chain([to]).collect();
-            let longest = cluster.interval().unwrap_or(usual) * 3 / 2;
-            for pair in times.windows(2).filter(|pair| pair[1].duration_since(pair[0]) > longest) {
-                span.gaps.push(Pause { cluster: cluster.title.clone(), from: pair[0], to: pair[1] });
-            }
+            span.gaps.extend(cluster.gaps(frame));
         }
         span.clusters.sort_by(|one, other| one.name.cmp(&other.name));
         span
     }
+}
+
+/// The time of all clusters together.
+#[derive(Clone, Copy)]
+struct Frame {
+    from: Timestamp,
+    to: Timestamp,
+    /// The longest usual interval. There is none if each cluster has one report.
+    interval: Option<SignedDuration>,
 }
 
 impl Cluster {
@@ -167,6 +211,32 @@ impl Cluster {
             let value = if with_values { charge.value } else { Text::default() };
             *self.sums.entry((charge.team, value)).or_default() += u128::from(charge.monthly_cost.0);
         }
+    }
+
+    fn gaps(&self, frame: Frame) -> Vec<Pause> {
+        // The reports of a fleet's clusters are never made in the same second.
+        let longest = self.interval().or(frame.interval).unwrap_or(SignedDuration::from_hours(1)) * 3 / 2;
+        let times: Vec<_> = [frame.from].into_iter().chain(self.moments.keys().copied()).chain([frame.to]).collect();
+        let gaps = times.windows(2).filter(|pair| pair[1].duration_since(pair[0]) > longest).map(|pair| {
+            let is_between_reports = pair.iter().all(|time| self.moments.contains_key(time));
+            Pause {
+                cluster: self.title.clone(),
+                from: pair[0],
+                to: pair[1],
+                averaged: is_between_reports || frame.interval.is_none(),
+            }
+        });
+        gaps.collect()
+    }
+
+    /// For how many of the frame's seconds the cluster was there. Each report stands for one interval.
+    fn presence(&self, frame: Frame) -> (u64, u64) {
+        let seconds = |from: Timestamp, to: Timestamp| to.duration_since(from).as_secs().unsigned_abs();
+        let interval = self.interval().or(frame.interval).unwrap_or_default().as_secs().unsigned_abs();
+        let whole = seconds(frame.from, frame.to) + interval.max(1);
+        let absent: u64 =
+            self.gaps(frame).iter().filter(|gap| !gap.averaged).map(|gap| seconds(gap.from, gap.to)).sum();
+        (whole.saturating_sub(absent), whole)
     }
 
     /// The median time from one report to the next.

@@ -6,7 +6,7 @@ use earmark_core::Text;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::Money;
+use crate::{Money, money::is_currency};
 
 pub(crate) const VERSION: u32 = 1;
 
@@ -81,7 +81,12 @@ impl Snapshot {
         if snapshot["version"].as_u64().is_some_and(|version| version > VERSION.into()) {
             return Err("it is from a later release of Earmark".into());
         }
-        serde_json::from_value(snapshot).map_err(|error| format!("its snapshot is damaged: {error}"))
+        match serde_json::from_value::<Self>(snapshot) {
+            Err(error) => Err(format!("its snapshot is damaged: {error}")),
+            Ok(snapshot) if snapshot.clusters.is_empty() => Err("it has no cluster".into()),
+            Ok(snapshot) if !is_currency(&snapshot.currency) => Err(format!("{:?} is no currency", snapshot.currency)),
+            Ok(snapshot) => Ok(snapshot),
+        }
     }
 }
 

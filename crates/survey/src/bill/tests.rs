@@ -75,10 +75,11 @@ fn moments_are_averaged_clusters_are_added_and_gaps_are_named() {
         |hour| snapshot("east", hour, &[("a", "", 10 * UNIT), ("old", "", if hour == 2 { 50 * UNIT } else { 0 })]);
     let mut renamed = nightly(6);
     renamed.aliases.insert("old".into(), "b".into());
-    let west = (4..=6).map(|hour| snapshot("west", hour, &[("a", "", UNIT)]));
+    let west = (4..=6).map(|hour| snapshot("west", hour, &[("a", "", 7 * UNIT)]));
     let all = west.chain([renamed]).chain([0, 1, 2, 3].map(nightly));
     let bill = Bill::new(&period(None, all), &Terms::default(), None).unwrap();
-    assert_eq!(totals(&bill.teams), ["a 11.00", "b 10.00"]);
+    // The second cluster is there for three of the seven hours.
+    assert_eq!(totals(&bill.teams), ["a 13.00", "b 10.00"]);
     let gaps =
         bill.period.gaps.iter().map(|gap| (&*gap.cluster, gap.from.as_second() / 3600, gap.to.as_second() / 3600));
     assert_eq!(gaps.collect::<Vec<_>>(), [("east", 3, 6), ("west", 0, 4)]);
@@ -102,6 +103,14 @@ fn a_comparison_has_teams_that_are_gone_and_calls_no_unchecked_waste_gone() {
     assert_eq!([new_waste, gone_waste].map(|all| json!(all)[0]["object"].take()), ["new", "gone"]);
     let unchecked = compare(None).comparison.unwrap();
     assert!(unchecked.gone_waste.is_empty() && unchecked.warnings.len() == 1);
+}
+
+#[test]
+fn a_fleet_has_the_teams_of_all_its_clusters() {
+    let later = Snapshot { parents: BTreeMap::new(), ..snapshot("west", 1, &[("b", "", UNIT)]) };
+    let fleet = period(None, [snapshot("east", 0, &[("below-a", "", UNIT)]), later]);
+    let bill = Bill::new(&fleet, &Terms { total: None, share: vec!["a".into()] }, None).unwrap();
+    assert_eq!(totals(&bill.teams), ["b 2.00", "below-a 0.00"]);
 }
 
 #[test]

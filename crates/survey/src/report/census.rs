@@ -106,6 +106,10 @@ impl Fold for InCluster<'_> {
         }
     }
 
+    fn miss(&mut self, Gap { subject, cause }: Gap) {
+        self.census.borrow_mut().failures.push(Failure { cluster: self.name.clone(), subject, cause });
+    }
+
     fn warn(&mut self, warning: Gap) {
         self.census.borrow_mut().warn(self.name, warning);
     }
@@ -143,8 +147,14 @@ impl Census {
         }
     }
 
-    /// Several of these may run side by side.
-    pub async fn add_cluster(census: &RefCell<Self>, name: &Text, survey: Survey<'_>, progress: &dyn Progress) {
+    /// Several of these may run side by side. `id` is the UID of `kube-system`, or empty.
+    pub async fn add_cluster(
+        census: &RefCell<Self>,
+        name: &Text,
+        id: Text,
+        survey: Survey<'_>,
+        progress: &dyn Progress,
+    ) {
         census.borrow_mut().prices.push(survey.prices.clone());
         let mut settings = survey.settings.clone();
         settings.read_also(census.borrow().question.by.as_slice());
@@ -156,8 +166,6 @@ impl Census {
         };
         let (mut idle, api) = (Vec::new(), &survey.context.api);
         let unchecked = fold.suspects.check(&survey, &mut idle).await;
-        let system = api.get_as::<serde_json::Value>("/api/v1/namespaces/kube-system").await.ok().flatten();
-        let id = system.unwrap_or_default()["metadata"]["uid"].as_str().unwrap_or_default().into();
 
         let mut census = census.borrow_mut();
         let in_cluster = |Gap { subject, cause }| Failure { cluster: name.clone(), subject, cause };

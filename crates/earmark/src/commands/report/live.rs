@@ -22,6 +22,8 @@ use crate::{
 /// A cluster that can be asked, with the configuration and the Teams that hold in it.
 struct Cluster {
     name: Text,
+    /// The UID of its `kube-system`, or empty if that cannot be read.
+    id: Text,
     context: Context,
     settings: Settings,
     nodes: node::Settings,
@@ -40,7 +42,9 @@ impl Cluster {
             Err(error) => (Arc::default(), Some(error.to_string())),
             Ok(teams) => (files.teams_over(&Arc::new(teams)), None),
         };
+        let system = api.get_as::<serde_json::Value>("/api/v1/namespaces/kube-system").await.ok().flatten();
         Ok(Self {
+            id: system.unwrap_or_default()["metadata"]["uid"].as_str().unwrap_or_default().into(),
             name: args.context.as_deref().unwrap_or_default().into(),
             teams_error,
             settings: loaded.jobs.owners.with_teams(teams),
@@ -68,7 +72,12 @@ pub async fn survey(args: &Args) -> anyhow::Result<Report> {
                 let (own, first) = (&cluster.prices.currency, &first.prices.currency);
                 missed.push((name, format!("its prices are in {own}, and the others' in {first}: pass one --config")));
             }
-            (Ok(cluster), _) => clusters.push(cluster),
+            (Ok(cluster), _) => match clusters.iter().find(|other| other.id == cluster.id && !other.id.is_empty()) {
+                Some(other) => {
+                    output::aside(&format!("note: {name} is the same cluster as {}, and counts once", other.name))
+                }
+                None => clusters.push(cluster),
+            },
             (Err(error), _) if wanted.len() == 1 && error.is::<Usage>() => return Err(error),
             (Err(error), _) => missed.push((name, format!("{error:#}"))),
         }
@@ -80,7 +89,7 @@ pub async fn survey(args: &Args) -> anyhow::Result<Report> {
     let question = Question { by: args.by.clone(), team: args.team.clone(), namespaces: namespaces.clone() };
     let census = RefCell::new(Census::new(Directory::new(first, &others), question));
     let progress = output::Bar::for_clusters(clusters.len());
-    let count = async |Cluster { name, context, mut settings, nodes, prices, teams_error }| {
+    let count = async |Cluster { name, id, context, mut settings, nodes, prices, teams_error }| {
         if let Some(cause) = teams_error {
             census.borrow_mut().miss_teams(&name, &cause);
         }
@@ -88,7 +97,7 @@ pub async fn survey(args: &Args) -> anyhow::Result<Report> {
             census.borrow_mut().warn(&name, warning);
         }
         let survey = Survey { context: &context, settings: &settings, nodes: &nodes, prices: &prices, namespaces };
-        Census::add_cluster(&census, &name, survey, &progress).await;
+        Census::add_cluster(&census, &name, id, survey, &progress).await;
     };
     stream::iter(clusters).for_each_concurrent(ClustersArgs::AT_ONCE, &count).await;
     let mut census = census.into_inner();

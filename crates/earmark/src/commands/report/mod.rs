@@ -95,6 +95,12 @@ struct Json<'a> {
 
 pub async fn run(args: &Args) -> anyhow::Result<bool> {
     let (terms, by) = (Terms { total: args.total, share: args.share.clone() }, args.by.as_deref());
+    if matches!(args.output, Format::Csv) && (!args.from.is_empty() || !args.share.is_empty() || args.compare.is_some())
+    {
+        return Err(
+            Usage::new("--from, --share and --compare have no figures for single objects: use -o totals").into()
+        );
+    }
     let earlier = args.compare.clone().map(|path| saved::read(&[path], by)).transpose()?;
     let bill = |period: &Period| {
         Bill::new(period, &terms, earlier.as_ref()).map_err(|problem| Usage::new(output::plain(&problem)))
@@ -122,10 +128,7 @@ fn print(args: &Args, summary: Summary<'_>, snapshot: Option<&Snapshot>) -> anyh
     let printed = match args.output {
         Format::Table => terminal::print(summary).map_err(Into::into),
         Format::Json => output::json(&Json { report, bill, snapshot }),
-        Format::Csv => {
-            let report = report.ok_or_else(|| Usage::new("saved reports do not list every object: use -o totals"))?;
-            output::buffered(|out| Ok(spreadsheet::objects(report, out)?))
-        }
+        Format::Csv => output::buffered(|out| Ok(report.map_or(Ok(()), |report| spreadsheet::objects(report, out))?)),
         Format::Totals => output::buffered(|out| Ok(spreadsheet::totals(bill, out)?)),
         Format::Html => output::buffered(|out| Ok(page::write(summary, out)?)),
     };

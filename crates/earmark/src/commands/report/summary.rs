@@ -102,6 +102,7 @@ impl<'a> Summary<'a> {
     pub fn comparison(self) -> Option<String> {
         let comparison = self.bill.comparison.as_ref()?;
         let (then, amount) = (span(&comparison.period), self.money(comparison.change.money()));
+        let then = if self.bill.is_scaled { format!("{then}, scaled alike") } else { then };
         Some(match comparison.change.0 {
             0 => format!("That is the same as for {then}."),
             1.. => format!("That is {amount} more than for {then}."),
@@ -133,11 +134,9 @@ impl<'a> Summary<'a> {
             self.report.iter().flat_map(|report| &report.warnings).map(ToString::to_string).collect();
         let gaps = &self.bill.period.gaps;
         warnings.extend(gaps.iter().take(MOST_GAPS).map(|gap| {
+            let effect = if gap.averaged { "its average counts" } else { "it costs nothing" };
             let (from, to) = (moment(gap.from), moment(gap.to));
-            format!(
-                "cluster {}: there is no report from {from} to {to} UTC, so its average counts for that time",
-                gap.cluster
-            )
+            format!("cluster {}: there is no report from {from} to {to} UTC, so {effect} for that time", gap.cluster)
         }));
         warnings
             .extend((gaps.len() > MOST_GAPS).then(|| format!("-o json lists {} more gaps", gaps.len() - MOST_GAPS)));
