@@ -148,8 +148,14 @@ impl Churn {
     }
 
     fn label_namespace(&self) {
-        let patch = json!({"metadata": {"labels": {GROUP: self.model.namespace_team}}});
-        self.cluster.lab.patch(&format!("/api/v1/namespaces/{NAMESPACE}"), &patch);
+        let metadata = json!({"name": NAMESPACE, "labels": {GROUP: self.model.namespace_team}});
+        if self.model.namespace_team.is_none() {
+            self.cluster.lab.patch(&format!("/api/v1/namespaces/{NAMESPACE}"), &json!({"metadata": metadata}));
+            return;
+        }
+        // A patch would change nothing, and so leave no trace, if a rule had just given the namespace this very team.
+        let namespace = json!({"apiVersion": "v1", "kind": "Namespace", "metadata": metadata});
+        self.cluster.lab.kubectl("apply --server-side --force-conflicts -f -").stdin(namespace.to_string()).run();
     }
 
     fn helm_upgrade(&self, app: &App) {

@@ -59,14 +59,14 @@ pub(super) struct Dependencies {
 
 #[derive(Default)]
 pub(super) struct Dependents {
-    basis_of: HashMap<Arc<ObjectId>, Arc<Dependencies>>,
+    of_object: HashMap<Arc<ObjectId>, Arc<Dependencies>>,
     objects_on: HashMap<Arc<Dependencies>, HashSet<Arc<ObjectId>>>,
     by_fact: BTreeSet<(FactId, Arc<Dependencies>)>,
 }
 
 impl Dependents {
     pub fn set(&mut self, id: &Arc<ObjectId>, dependencies: Dependencies) {
-        if self.basis_of.get(id).is_some_and(|known| **known == dependencies) {
+        if self.of_object.get(id).is_some_and(|known| **known == dependencies) {
             return;
         }
         self.remove(id);
@@ -78,11 +78,11 @@ impl Dependents {
             dependencies
         };
         self.objects_on.entry(Arc::clone(&dependencies)).or_default().insert(Arc::clone(id));
-        self.basis_of.insert(Arc::clone(id), dependencies);
+        self.of_object.insert(Arc::clone(id), dependencies);
     }
 
     pub fn remove(&mut self, id: &ObjectId) {
-        let Some(dependencies) = self.basis_of.remove(id) else { return };
+        let Some(dependencies) = self.of_object.remove(id) else { return };
         let Some(objects) = self.objects_on.get_mut(&dependencies) else { return };
         objects.remove(id);
         if objects.is_empty() {
